@@ -1,0 +1,1 @@
+//! The FLIP image error.

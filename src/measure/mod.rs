@@ -1,0 +1,3 @@
+//! Timing and image error.
+
+pub mod flip;

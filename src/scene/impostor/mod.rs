@@ -1,0 +1,1 @@
+//! Impostor atlases: the one baker and the one sampler.

@@ -1,0 +1,1 @@
+//! Rolling ground under a sky.

@@ -1,0 +1,1 @@
+//! Shaped text and its glyph atlas.

@@ -1,0 +1,1 @@
+//! Built-in trees, generated from a seed.

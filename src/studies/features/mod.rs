@@ -1,0 +1,1 @@
+//! What does ordering submitted features buy?

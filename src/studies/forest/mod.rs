@@ -1,0 +1,1 @@
+//! How fast can a forest of billboards be drawn?

@@ -1,0 +1,1 @@
+//! Which atlas looks most like the model, for its bytes and its time?

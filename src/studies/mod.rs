@@ -1,0 +1,6 @@
+//! The shipped studies.
+
+pub mod features;
+pub mod forest;
+pub mod impostor;
+pub mod signs;

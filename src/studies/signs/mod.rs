@@ -1,0 +1,1 @@
+//! What does culling the hidden side of a sign save?
