@@ -1,0 +1,140 @@
+"""Writes the plots, and report.html round them."""
+
+import json
+import math
+from collections.abc import Iterable, Sequence
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from . import quality, timing, units
+from .canvas import Plot, use_style
+from .pictures import Album, data_url
+from .results import TEXT_COLUMNS, Folder, Run
+
+PLOTS = [
+    timing.speedups,
+    timing.scaling,
+    quality.time_against_error,
+    quality.error_against_bytes,
+    quality.error_by_view,
+    timing.passes,
+    timing.distributions,
+    timing.clocks,
+]
+HEADINGS = {
+    "frame_ms": "frame (ms)",
+    "cpu_ms": "CPU (ms)",
+    "gpu_ms": "GPU (ms)",
+    "frame_p99_ms": "frame p99 (ms)",
+    "flip": "FLIP",
+    "changed_pixels": "changed pixels",
+    "pop": "pop",
+}
+
+
+def write_report(runs: Sequence[Run], out: Path, picture_bytes: float) -> Path:
+    use_style()
+    (out / "plots").mkdir(parents=True, exist_ok=True)
+    album = Album()
+    sections = [
+        {
+            "run": run,
+            "tables": tables(run),
+            "plots": save(chain(*(draw(run) for draw in PLOTS)), out, f"run{number}-" if number > 1 else ""),
+            "gallery": album.gallery(run, picture_bytes / len(runs)),
+            "provenance": [(folder.name, provenance(folder)) for folder in run.folders],
+            "experiment": json.dumps(run.experiment, indent=2, ensure_ascii=False),
+        }
+        for number, run in enumerate(runs, 1)
+    ]
+    templates = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    across = save(timing.speedups_across(runs), out, "")
+    page = templates.get_template("page.html").render(sections=sections, across=across, album=album.urls())
+    report = out / "report.html"
+    report.write_text(page, encoding="utf-8", errors="replace")
+    return report
+
+
+def save(plots: Iterable[Plot], out: Path, prefix: str) -> list[dict[str, str]]:
+    return [
+        {
+            "url": data_url("image/svg+xml", plot.save(out / "plots" / (prefix + plot.name))),
+            "title": plot.title,
+            "caption": plot.caption,
+        }
+        for plot in plots
+    ]
+
+
+def tables(run: Run) -> dict[str, Any]:
+    """summary.csv in two tables, the answer and the counts behind it, without the columns that are empty."""
+    told_in_words = {"case", "rounds_to_settle", *run.swept_keys, *TEXT_COLUMNS}
+    told_in_words |= {prefix + column for prefix in ("", "gpu_") for column in timing.SPEEDUP}
+    columns = [c for c in run.summary.columns if c not in told_in_words and run.summary[c].notna().any()]
+    reasons = {
+        (entry["case"], entry["variant"]): entry["reason"]
+        for folder in run.folders
+        for entry in folder.record.get("unsupported", [])
+    }
+    cases: dict[int, list[dict[str, Any]]] = {case: [] for case in run.case_labels}
+    for row in run.summary.to_dict("records"):
+        cases[row["case"]].append(
+            {
+                "variant": row["variant"],
+                "frame": speedup(row, ""),
+                "gpu": speedup(row, "gpu_"),
+                "remark": reasons.get((row["case"], row["variant"])) or rounds_to_settle(row),
+                "cells": {column: units.cell(column, row[column]) for column in columns},
+            }
+        )
+    return {
+        "cases": cases,
+        "main": {column: heading for column, heading in HEADINGS.items() if column in columns},
+        "counts": [column for column in columns if column not in HEADINGS],
+    }
+
+
+def speedup(row: dict[Any, Any], prefix: str) -> dict[str, str]:
+    ratio, low, high = (units.ratio(row.get(prefix + column, math.nan)) for column in timing.SPEEDUP)
+    verdict = row.get(f"{prefix}verdict", "")
+    interval = f"{low} to {high}" if low and verdict != "baseline" else ""
+    return {"ratio": ratio and f"{ratio}×", "interval": interval, "verdict": verdict}
+
+
+def rounds_to_settle(row: dict[Any, Any]) -> str:
+    rounds = row.get("rounds_to_settle", math.nan)
+    return f"about {units.count(rounds)} rounds would settle it" if rounds > 0 else ""
+
+
+def provenance(folder: Folder) -> dict[str, str]:
+    record = folder.record
+
+    def listed(section: str, *keys: str) -> str:
+        return ", ".join(str(record[section][key]) for key in keys if record[section].get(key))
+
+    machine = record["machine"]
+    facts = {
+        "Device": listed("device", "name", "kind"),
+        "Driver": listed("device", "driver"),
+        "Vulkan": listed("device", "vulkan"),
+        "CPU": listed("machine", "cpu"),
+        "Cores": listed("machine", "cores"),
+        "Memory": units.size(machine.get("memory_bytes") or math.nan),
+        "System": listed("machine", "os"),
+        "vklab": listed("build", "version", "commit", "profile"),
+        "Started": record.get("started"),
+        "Shard": " of ".join(map(str, record.get("shard") or [])),
+        "Timed with": " and ".join(
+            tool for key, tool in (("validated", "validation"), ("profiled", "Tracy")) if record.get(key)
+        ),
+    }
+    return {name: value for name, value in facts.items() if value}
