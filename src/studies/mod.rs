@@ -1,5 +1,6 @@
 //! The shipped studies.
 
+pub mod calibrate;
 pub mod features;
 pub mod forest;
 pub mod impostor;

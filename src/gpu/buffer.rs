@@ -1,0 +1,182 @@
+//! Buffers, and ranges of them.
+
+use ash::vk;
+use bytemuck::{NoUninit, Pod};
+
+use super::memory::Allocation;
+use super::{Gpu, Memory, Owned};
+use crate::{Error, Result};
+
+/// How much a blocking upload stages at once, so that a large one does not need its size twice.
+const STAGING_BYTES: usize = 16 << 20;
+
+/// A buffer that can be put to any use: uniform, storage, vertex, index, indirect, copy or address.
+pub struct Buffer {
+    handle: Owned<vk::Buffer>,
+    allocation: Allocation,
+    whole: Slice,
+}
+
+/// A range of a buffer. It does not keep the buffer alive.
+#[derive(Clone, Copy, Debug)]
+pub struct Slice {
+    /// The ash handle of the buffer.
+    pub raw: vk::Buffer,
+    /// Where the range starts in the buffer, in bytes.
+    pub offset: u64,
+    /// Its length in bytes.
+    pub size: u64,
+    /// The device address of its first byte.
+    pub address: u64,
+}
+
+impl Slice {
+    /// `size` bytes of this range, from `offset`.
+    ///
+    /// # Panics
+    /// If they are not all inside it.
+    #[track_caller]
+    pub fn part(self, offset: u64, size: u64) -> Self {
+        assert!(offset + size <= self.size, "{size} bytes at {offset} lie outside a range of {}", self.size);
+        Self { raw: self.raw, offset: self.offset + offset, size, address: self.address + offset }
+    }
+}
+
+impl From<&Buffer> for Slice {
+    fn from(buffer: &Buffer) -> Self {
+        buffer.whole
+    }
+}
+
+impl Buffer {
+    /// A buffer with undefined contents. An empty one gets a few bytes, since Vulkan has no empty buffers.
+    pub fn new(gpu: &Gpu, name: &str, size: u64, memory: Memory) -> Result<Self> {
+        use vk::BufferUsageFlags as Usage;
+        let size = if size == 0 { 16 } else { size };
+        if size > gpu.0.adapter.max_allocation {
+            let limit = gpu.0.adapter.max_allocation;
+            return Err(Error::unsupported(format!(
+                "`{name}` needs {size} bytes, and the largest buffer is {limit}"
+            )));
+        }
+        let usage = Usage::TRANSFER_SRC
+            | Usage::TRANSFER_DST
+            | Usage::UNIFORM_BUFFER
+            | Usage::STORAGE_BUFFER
+            | Usage::UNIFORM_TEXEL_BUFFER
+            | Usage::INDEX_BUFFER
+            | Usage::VERTEX_BUFFER
+            | Usage::INDIRECT_BUFFER
+            | Usage::SHADER_DEVICE_ADDRESS;
+        let device = gpu.raw();
+        // SAFETY: the buffer is new, and is bound once to memory that meets its requirements.
+        unsafe {
+            let raw = device.create_buffer(&vk::BufferCreateInfo::default().size(size).usage(usage), None)?;
+            let handle = gpu.own(name, raw, ash::Device::destroy_buffer);
+            let mut requirements = device.get_buffer_memory_requirements(raw);
+            requirements.alignment = requirements.alignment.max(super::upload::ALIGNMENT);
+            let allocation = gpu.allocate(name, requirements, memory, true)?;
+            device.bind_buffer_memory(raw, allocation.raw.memory(), allocation.raw.offset())?;
+            let address =
+                device.get_buffer_device_address(&vk::BufferDeviceAddressInfo::default().buffer(raw));
+            Ok(Self { handle, allocation, whole: Slice { raw, offset: 0, size, address } })
+        }
+    }
+
+    /// A device buffer that holds `data`. Blocks until it does.
+    pub fn with_data<T: NoUninit>(gpu: &Gpu, name: &str, data: &[T]) -> Result<Self> {
+        let buffer = Self::new(gpu, name, size_of_val(data) as u64, Memory::Device)?;
+        buffer.write(0, data)?;
+        Ok(buffer)
+    }
+
+    /// Copies `data` in, `offset` bytes from the start, and waits. In a frame, use
+    /// [`Commands::write_buffer`](super::Commands::write_buffer).
+    pub fn write<T: NoUninit>(&self, offset: u64, data: &[T]) -> Result<()> {
+        for (index, chunk) in bytemuck::cast_slice::<T, u8>(data).chunks(STAGING_BYTES).enumerate() {
+            let destination = self.part(offset + (index * STAGING_BYTES) as u64, chunk.len() as u64);
+            self.handle.gpu.run("write buffer", |commands| commands.write_buffer(destination, chunk))?;
+        }
+        Ok(())
+    }
+
+    /// Copies the whole buffer out, after all work submitted so far.
+    pub fn read<T: Pod>(&self) -> Result<Vec<T>> {
+        let gpu = &self.handle.gpu;
+        let mut staging = Self::new(gpu, "read buffer", self.size(), Memory::Readback)?;
+        gpu.run("read buffer", |commands| {
+            commands.copy_buffer(self, &staging);
+            Ok(())
+        })?;
+        Ok(staging.mapped().to_vec())
+    }
+
+    /// The contents of an [`Memory::Upload`] or [`Memory::Readback`] buffer that the device is not using.
+    ///
+    /// # Panics
+    /// If the buffer is not mapped.
+    pub fn mapped<T: Pod>(&mut self) -> &mut [T] {
+        let bytes = self.allocation.raw.mapped_slice_mut().expect("upload and readback buffers are mapped");
+        bytemuck::cast_slice_mut(&mut bytes[..self.whole.size as usize / size_of::<T>() * size_of::<T>()])
+    }
+
+    pub(super) fn mapped_pointer(&self) -> *mut u8 {
+        self.allocation.raw.mapped_ptr().expect("upload buffers are mapped").as_ptr().cast()
+    }
+
+    /// `size` bytes from `offset`.
+    #[track_caller]
+    pub fn part(&self, offset: u64, size: u64) -> Slice {
+        self.whole.part(offset, size)
+    }
+
+    /// The size in bytes.
+    pub fn size(&self) -> u64 {
+        self.whole.size
+    }
+
+    /// The device address, for a `buffer_reference`. It reaches past `maxStorageBufferRange`.
+    pub fn address(&self) -> u64 {
+        self.whole.address
+    }
+
+    /// The ash handle.
+    pub fn raw(&self) -> vk::Buffer {
+        self.handle.raw()
+    }
+}
+
+/// A range of a buffer that a shader reads as a `samplerBuffer`. It does not keep the buffer alive.
+pub struct TexelView(Owned<vk::BufferView>);
+
+impl TexelView {
+    /// Sees `texels` values of `format` in `range`.
+    pub fn new(
+        gpu: &Gpu,
+        name: &str,
+        range: impl Into<Slice>,
+        format: vk::Format,
+        texels: u64,
+    ) -> Result<Self> {
+        let (range, limit) = (range.into(), gpu.limits().max_texel_buffer_elements);
+        if texels > limit.into() {
+            return Err(Error::unsupported(format!(
+                "`{name}` has {texels} texels, and a shader can bind {limit}"
+            )));
+        }
+        let info = vk::BufferViewCreateInfo::default()
+            .buffer(range.raw)
+            .format(format)
+            .offset(range.offset)
+            .range(range.size);
+        // SAFETY: the view is new.
+        Ok(Self(unsafe {
+            gpu.own(name, gpu.raw().create_buffer_view(&info, None)?, ash::Device::destroy_buffer_view)
+        }))
+    }
+
+    /// The ash handle.
+    pub fn raw(&self) -> vk::BufferView {
+        self.0.raw()
+    }
+}

@@ -1,0 +1,209 @@
+//! The logical device, and ownership of what is made from it.
+
+use std::cell::RefCell;
+use std::ffi::{CString, c_char};
+use std::rc::Rc;
+
+use ash::{ext, khr, vk};
+
+use super::adapter::Adapter;
+use super::instance::Instance;
+use super::memory::Heap;
+use super::{Commands, DeviceInfo, Feature, Instruments, Validation};
+use crate::{Error, Result};
+
+/// How to open a device.
+#[derive(Clone, Debug, Default)]
+pub struct GpuOptions {
+    /// A device's number or a part of its name. The default is the most capable one.
+    pub device: Option<String>,
+    /// Turns on the validation layer with its synchronisation checks. A message then fails the submission.
+    pub validate: bool,
+    /// The instance extensions that a window's surface needs. Empty for headless work.
+    pub surface_extensions: &'static [*const c_char],
+}
+
+/// An open device with one graphics and compute queue. Clones share it, and the last one closes it.
+#[derive(Clone)]
+pub struct Gpu(pub(super) Rc<Device>);
+
+// Fields drop in this order: the heap before the device, and the device before the instance.
+pub(super) struct Device {
+    pub heap: RefCell<Heap>,
+    pub push_descriptor: khr::push_descriptor::Device,
+    pub mesh_shader: ext::mesh_shader::Device,
+    pub debug_utils: Option<ext::debug_utils::Device>,
+    pub queue: vk::Queue,
+    pub adapter: Adapter,
+    raw: RawDevice,
+    instance: Instance,
+}
+
+struct RawDevice(ash::Device);
+
+impl Drop for RawDevice {
+    fn drop(&mut self) {
+        // SAFETY: every child object holds a `Gpu`, so none is left.
+        unsafe { self.0.destroy_device(None) };
+    }
+}
+
+impl Gpu {
+    /// Opens a device.
+    pub fn new(options: &GpuOptions) -> Result<Self> {
+        let instance = Instance::new(options.validate, options.surface_extensions)?;
+        let adapter = Adapter::choose(&instance, options.device.as_deref())?;
+        let has_mesh = adapter.info.features.contains(&Feature::MeshShaders);
+
+        let extensions = [
+            (khr::push_descriptor::NAME, true),
+            (khr::swapchain::NAME, !options.surface_extensions.is_empty()),
+            (khr::portability_subset::NAME, adapter.offers(khr::portability_subset::NAME)),
+            (ext::mesh_shader::NAME, has_mesh),
+        ];
+        let extensions: Vec<_> =
+            extensions.iter().filter(|(_, on)| *on).map(|(name, _)| name.as_ptr()).collect();
+
+        // Everything that the device has is on, but for what would slow every shader down.
+        let mut features = adapter.features;
+        features.v10.robust_buffer_access = vk::FALSE;
+        features.v13.robust_image_access = vk::FALSE;
+        features.v12.buffer_device_address_capture_replay = vk::FALSE;
+        features.mesh =
+            vk::PhysicalDeviceMeshShaderFeaturesEXT::default().task_shader(true).mesh_shader(true);
+        let mut features = features.chain(has_mesh);
+
+        let queues = [vk::DeviceQueueCreateInfo::default()
+            .queue_family_index(adapter.queue_family)
+            .queue_priorities(&[1.0])];
+        let info = vk::DeviceCreateInfo::default()
+            .queue_create_infos(&queues)
+            .enabled_extension_names(&extensions)
+            .push_next(&mut features);
+        // SAFETY: the adapter came from this instance, and offers the features asked for.
+        let raw =
+            RawDevice(unsafe { instance.raw.create_device(adapter.raw, &info, None) }.map_err(|cause| {
+                Error::input(format!("cannot open {}: {}", adapter.info.name, Error::from(cause).message()))
+            })?);
+
+        Ok(Self(Rc::new(Device {
+            heap: RefCell::new(Heap::new(&instance.raw, &raw.0, adapter.raw)?),
+            push_descriptor: khr::push_descriptor::Device::new(&instance.raw, &raw.0),
+            mesh_shader: ext::mesh_shader::Device::new(&instance.raw, &raw.0),
+            debug_utils: instance
+                .has_debug_utils
+                .then(|| ext::debug_utils::Device::new(&instance.raw, &raw.0)),
+            // SAFETY: the device was created with this queue.
+            queue: unsafe { raw.0.get_device_queue(adapter.queue_family, 0) },
+            adapter,
+            raw,
+            instance,
+        })))
+    }
+
+    /// What the device is.
+    pub fn info(&self) -> &DeviceInfo {
+        &self.0.adapter.info
+    }
+
+    /// The device's limits.
+    pub fn limits(&self) -> &vk::PhysicalDeviceLimits {
+        &self.0.adapter.limits
+    }
+
+    /// Identifies the device to other interfaces, such as NVML.
+    pub fn uuid(&self) -> [u8; vk::UUID_SIZE] {
+        self.0.adapter.uuid
+    }
+
+    /// Whether the device has an optional feature.
+    pub fn has(&self, feature: Feature) -> bool {
+        self.info().features.contains(&feature)
+    }
+
+    /// Marks the variant that is being prepared as unsupported, unless the device has `feature`.
+    pub fn require(&self, feature: Feature) -> Result<()> {
+        let lacking = || Error::unsupported(format!("{} lacks {feature:?}", self.info().name));
+        self.has(feature).then_some(()).ok_or_else(lacking)
+    }
+
+    /// The validation layer's messages, if it is on.
+    pub fn validation(&self) -> Option<&Validation> {
+        self.0.instance.validation.as_ref()
+    }
+
+    /// Records commands, submits them and waits. For work that is done once.
+    pub fn run<T>(&self, name: &str, record: impl FnOnce(&Commands) -> Result<T>) -> Result<T> {
+        let mut commands = Commands::new(self, name)?;
+        commands.begin(Instruments::Timers)?;
+        let value = record(&commands)?;
+        commands.submit(&[], &[])?;
+        commands.wait()?;
+        Ok(value)
+    }
+
+    /// Takes ownership of a raw object and gives it a debug name.
+    ///
+    /// # Safety
+    /// `handle` was made from this device, nothing else destroys it, and `destroy` is its destructor.
+    pub unsafe fn own<H: vk::Handle + Copy>(
+        &self,
+        name: &str,
+        handle: H,
+        destroy: Destructor<H>,
+    ) -> Owned<H> {
+        self.set_name(handle, name);
+        Owned { gpu: self.clone(), handle, destroy }
+    }
+
+    pub(super) fn set_name(&self, handle: impl vk::Handle, name: &str) {
+        if let (Some(debug_utils), Ok(name)) = (&self.0.debug_utils, CString::new(name)) {
+            let info = vk::DebugUtilsObjectNameInfoEXT::default().object_handle(handle).object_name(&name);
+            // SAFETY: callers pass a live object of this device. A name that is lost harms nothing.
+            let _ = unsafe { debug_utils.set_debug_utils_object_name(&info) };
+        }
+    }
+
+    /// The ash device.
+    pub fn raw(&self) -> &ash::Device {
+        &self.0.raw.0
+    }
+
+    /// The ash loader and instance.
+    pub fn raw_instance(&self) -> (&ash::Entry, &ash::Instance) {
+        (&self.0.instance.entry, &self.0.instance.raw)
+    }
+
+    /// The ash physical device.
+    pub fn raw_physical_device(&self) -> vk::PhysicalDevice {
+        self.0.adapter.raw
+    }
+
+    /// The ash queue and the index of its family.
+    pub fn raw_queue(&self) -> (vk::Queue, u32) {
+        (self.0.queue, self.0.adapter.queue_family)
+    }
+}
+
+type Destructor<H> = unsafe fn(&ash::Device, H, Option<&vk::AllocationCallbacks<'_>>);
+
+/// A named Vulkan object that is destroyed when this is dropped.
+pub struct Owned<H: Copy> {
+    pub(super) gpu: Gpu,
+    handle: H,
+    destroy: Destructor<H>,
+}
+
+impl<H: Copy> Owned<H> {
+    /// The ash handle.
+    pub fn raw(&self) -> H {
+        self.handle
+    }
+}
+
+impl<H: Copy> Drop for Owned<H> {
+    fn drop(&mut self) {
+        // SAFETY: the contract of `Gpu::own`.
+        unsafe { (self.destroy)(self.gpu.raw(), self.handle, None) };
+    }
+}

@@ -1,0 +1,191 @@
+//! GLSL sources, and compiling them at run time.
+
+use std::cell::RefCell;
+use std::collections::{BTreeMap, HashSet};
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use ash::vk::ShaderStageFlags as Stage;
+use include_dir::{Dir, include_dir};
+use shaderc::ShaderKind;
+
+use crate::{Error, Place, Result, files, profile};
+
+static SHIPPED: Dir<'static> = include_dir!("$CARGO_MANIFEST_DIR/shaders");
+static COMPILER: LazyLock<shaderc::Result<shaderc::Compiler>> = LazyLock::new(shaderc::Compiler::new);
+
+/// Preprocessor definitions.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Defines(BTreeMap<String, String>);
+
+impl Defines {
+    /// None.
+    pub const fn new() -> Self {
+        Self(BTreeMap::new())
+    }
+
+    /// Adds `#define name value`. Pass a float as `format!("{value:?}")` to keep its decimal point.
+    #[must_use]
+    pub fn with(mut self, name: &str, value: impl Display) -> Self {
+        self.0.insert(name.to_owned(), value.to_string());
+        self
+    }
+
+    /// Adds `name` as 1 or 0, for `#if name`.
+    #[must_use]
+    pub fn flag(self, name: &str, on: bool) -> Self {
+        self.with(name, u8::from(on))
+    }
+
+    /// Adds all of `others`, which win where both have a name.
+    #[must_use]
+    pub fn and(mut self, others: &Self) -> Self {
+        self.0.extend(others.0.clone());
+        self
+    }
+
+    /// The names that are defined.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.keys().map(String::as_str)
+    }
+}
+
+/// Where one variant's shaders come from. The default is the shipped ones, which are embedded.
+///
+/// Names are paths below `shaders/`, in `#include` too. A file is included at most once in a shader, so it
+/// needs no guard.
+#[derive(Clone, Debug, Default)]
+pub struct Shaders {
+    /// A folder laid out like `shaders/`, whose files replace the embedded ones.
+    pub folder: Option<PathBuf>,
+    /// Further embedded files, as name and source: those of a study in another crate.
+    pub embedded: &'static [(&'static str, &'static str)],
+    /// Given to every shader. They win over a technique's own.
+    pub defines: Defines,
+    /// Makes every pipeline that draws into the frame count its fragments instead of shading them.
+    pub show_overdraw: bool,
+    /// Each source that has been compiled, by name.
+    pub read: RefCell<BTreeMap<String, String>>,
+}
+
+pub(super) struct Spirv {
+    pub stage: Stage,
+    pub words: Vec<u32>,
+}
+
+impl Shaders {
+    /// The name and source of every embedded shader.
+    pub fn all_embedded(&self) -> impl Iterator<Item = (&'static str, &'static str)> {
+        self.embedded.iter().copied().chain(files::embedded(&SHIPPED))
+    }
+
+    /// The file on disk that replaces the embedded shader `name`, if there is one.
+    pub fn replacement(&self, name: &str) -> Option<PathBuf> {
+        Some(self.folder.as_ref()?.join(name)).filter(|path| path.exists())
+    }
+
+    /// The source that `name` has now.
+    pub fn source(&self, name: &str) -> Result<String> {
+        match (self.replacement(name), self.all_embedded().find(|(known, _)| *known == name)) {
+            (Some(path), _) => files::read_text(&path),
+            (None, Some((_, source))) => Ok(source.to_owned()),
+            (None, None) => Err(Error::unknown("shader", name, self.all_embedded().map(|(name, _)| name))),
+        }
+    }
+
+    /// Whether `other` would compile the sources that this has read into the same code.
+    pub fn agrees_with(&self, other: &Self) -> bool {
+        let read = self.read.borrow();
+        let mut defined = self.defines.names().chain(other.defines.names());
+        let differs = |name: &str| self.defines.0.get(name) != other.defines.0.get(name);
+        read.iter().all(|(name, source)| other.source(name).is_ok_and(|theirs| theirs == *source))
+            && !defined.any(|name| differs(name) && read.values().any(|source| source.contains(name)))
+    }
+
+    fn shown_name(&self, name: &str) -> String {
+        self.replacement(name).unwrap_or_else(|| Path::new("shaders").join(name)).display().to_string()
+    }
+
+    fn load(&self, name: &str) -> Result<String> {
+        let source = self.source(name)?;
+        self.read.borrow_mut().insert(name.to_owned(), source.clone());
+        Ok(source)
+    }
+
+    pub(super) fn compile(&self, name: &str, defines: &Defines) -> Result<Spirv> {
+        self.compile_source(name, &self.load(name)?, defines)
+    }
+
+    pub(super) fn compile_source(&self, name: &str, source: &str, defines: &Defines) -> Result<Spirv> {
+        let _zone = profile::zone("compile shader");
+        let (kind, stage) = match name.rsplit('.').next() {
+            Some("vert") => (ShaderKind::Vertex, Stage::VERTEX),
+            Some("frag") => (ShaderKind::Fragment, Stage::FRAGMENT),
+            Some("comp") => (ShaderKind::Compute, Stage::COMPUTE),
+            Some("task") => (ShaderKind::Task, Stage::TASK_EXT),
+            Some("mesh") => (ShaderKind::Mesh, Stage::MESH_EXT),
+            _ => {
+                return Err(Error::input(format!(
+                    "{name} does not end in .vert, .frag, .comp, .task or .mesh"
+                )));
+            }
+        };
+        let included = RefCell::new(HashSet::from([name.to_owned()]));
+
+        // Drivers optimise anyway, and unoptimised code keeps the names that binding and debuggers use.
+        let mut options = shaderc::CompileOptions::new().map_err(Error::failed)?;
+        options.set_target_env(shaderc::TargetEnv::Vulkan, shaderc::EnvVersion::Vulkan1_3 as u32);
+        options.set_generate_debug_info();
+        for (name, value) in &defines.clone().and(&self.defines).0 {
+            options.add_macro_definition(name, Some(value));
+        }
+        options.set_include_callback(|name, _, _, _| {
+            let is_new = included.borrow_mut().insert(name.to_owned());
+            let content = if is_new { self.load(name) } else { Ok("\n".to_owned()) };
+            let content =
+                content.and_then(|text| without_nul(name, text)).map_err(|error| error.to_string())?;
+            Ok(shaderc::ResolvedInclude { resolved_name: self.shown_name(name), content })
+        });
+
+        let compiler = COMPILER.as_ref().map_err(Error::failed)?;
+        let source = without_nul(name, source.to_owned())?;
+        match compiler.compile_into_spirv(&source, kind, &self.shown_name(name), "main", Some(&options)) {
+            Ok(artifact) => Ok(Spirv { stage, words: artifact.as_binary().to_vec() }),
+            Err(shaderc::Error::CompilationError(_, log)) => Err(self.explain(name, &log)),
+            Err(other) => Err(Error::input(format!("cannot compile {}: {other}", self.shown_name(name)))),
+        }
+    }
+
+    /// Turns the compiler's log, whose lines start with `file:line:`, into an error that shows the first line.
+    fn explain(&self, name: &str, log: &str) -> Error {
+        let error = Error::input(format!("cannot compile {name}:\n{}", log.trim_end()));
+        let place = self.read.borrow().iter().find_map(|(name, source)| {
+            let file = self.shown_name(name);
+            let number: usize = log.strip_prefix(&file)?.split(':').nth(1)?.parse().ok()?;
+            let line = source.lines().nth(number.checked_sub(1)?)?.trim();
+            let start = line.as_ptr().addr() - source.as_ptr().addr();
+            Some(Place::in_text(&file, source, start..start + line.len()))
+        });
+        place.into_iter().fold(error, Error::at)
+    }
+}
+
+/// shaderc panics on a NUL, which a file saved as UTF-16 is full of.
+fn without_nul(name: &str, source: String) -> Result<String> {
+    if source.contains('\0') {
+        return Err(Error::input(format!("{name} holds a NUL character")).help("save it as UTF-8"));
+    }
+    Ok(source)
+}
+
+impl Spirv {
+    /// The variables that `main` uses, or with `unused_too` all that are declared.
+    pub fn variables(&self, unused_too: bool) -> Result<Vec<spirq::var::Variable>> {
+        let entry_points =
+            spirq::ReflectConfig::new().spv(self.words.as_slice()).ref_all_rscs(unused_too).reflect();
+        let entry_points =
+            entry_points.map_err(|cause| Error::input(format!("cannot reflect a shader: {cause}")))?;
+        Ok(entry_points.into_iter().flat_map(|entry_point| entry_point.vars).collect())
+    }
+}

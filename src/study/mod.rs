@@ -1,0 +1,127 @@
+//! What the harness and a study know of each other.
+//!
+//! A [`Study`] loads a scene, and prepares a [`Technique`] for each variant's switches. The harness does the rest:
+//! settings, timers, labels, Tracy zones, CSV columns, image comparison and the viewer.
+
+mod registry;
+mod setup;
+mod shape;
+
+use std::fmt::Debug;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+pub use registry::Registry;
+pub(crate) use registry::{Loaded, Registered};
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+pub use setup::Setup;
+pub(crate) use setup::{Bill, Cache};
+pub(crate) use shape::{Field, Shape, same_name};
+
+use crate::Result;
+use crate::scene::{Camera, CameraPath, Frame, Moment, Stage};
+
+/// A table of an experiment, as a struct.
+///
+/// Its doc comments, its `#[schemars(range(..), length(..))]` limits and its `Default` are what parsing checks, what
+/// `vklab list` prints and what the viewer shows. Give every number a range.
+pub trait Settings: Serialize + DeserializeOwned + JsonSchema + Default + 'static {}
+
+impl<T: Serialize + DeserializeOwned + JsonSchema + Default + 'static> Settings for T {}
+
+/// A question about drawing. A value of the type is one loaded scene, which all variants share.
+///
+/// An error may blame a setting with [`Error::key`](crate::Error::key): `"scene.count"`, or a switch's bare name.
+pub trait Study: Sized + 'static {
+    /// What an experiment's `study` calls it.
+    const NAME: &'static str;
+    /// Debug views beyond `overdraw`. While `culled_sides` is shown, every shader has `DEBUG_CULLED_SIDES` defined,
+    /// and [`Setup::debug_view`] names it. `normals` works for whatever calls `shade`.
+    const DEBUG_VIEWS: &'static [&'static str] = &["normals"];
+    /// Keys of `[scene]`, all optional, of which only one can be given. A later one replaces the others.
+    const ALTERNATIVES: &'static [&'static str] = &[];
+    /// Shaders to embed, as name and source, for a study in another crate.
+    const SHADERS: &'static [(&'static str, &'static str)] = &[];
+
+    /// The `[scene]` table.
+    type Scene: Settings;
+    /// The `[technique]` table, and each variant's changes to it.
+    type Switches: Settings;
+
+    /// Refuses combinations that make no sense. It runs for every case and variant before anything is timed.
+    fn check(_scene: &Self::Scene, _switches: &Self::Switches) -> Result<()> {
+        Ok(())
+    }
+
+    /// Reads the files that the scene names, and returns all that it read, to be hashed. It runs once for each set of
+    /// [`AssetPath`]s before anything is timed, so that a damaged file does not end a sweep half-way.
+    fn inputs(_scene: &Self::Scene) -> Result<Vec<PathBuf>> {
+        Ok(Vec::new())
+    }
+
+    /// About how many bytes a variant will need, on the host and the device together, so that a run which cannot fit
+    /// is refused at once. Only what grows with the scene matters.
+    fn memory(_scene: &Self::Scene, _switches: &Self::Switches) -> u64 {
+        0
+    }
+
+    /// Loads or generates the scene.
+    fn load(scene: &Self::Scene, setup: &Setup<'_>) -> Result<Self>;
+
+    /// Where the scene is, for the camera's paths.
+    fn stage(&self) -> Stage;
+
+    /// The camera at a moment. Override it to frame a scene in a way of its own.
+    fn camera(&self, path: &CameraPath, moment: Moment) -> Camera {
+        path.camera(&self.stage(), moment)
+    }
+
+    /// Does a variant's one-time work: baking, uploading and compiling.
+    fn prepare(self: Rc<Self>, switches: &Self::Switches, setup: &Setup<'_>) -> Result<Box<dyn Technique>>;
+}
+
+/// One way of drawing a scene.
+pub trait Technique {
+    /// Does all of a frame's work, on the CPU and in commands.
+    ///
+    /// State may carry over from the frame before, but the picture must be right after any jump of the number or the
+    /// camera, given `measure.lead_in` frames. The frame before may still be running on the device: change its buffers
+    /// through commands, not through mapped memory.
+    fn draw(&mut self, frame: &Frame<'_>) -> Result<()>;
+}
+
+/// A setting that names a file or folder, or something built in as `builtin:NAME`.
+///
+/// The harness has already resolved it against the experiment file or the working directory.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct AssetPath(pub PathBuf);
+
+impl AssetPath {
+    pub(crate) const BUILTIN: &'static str = "builtin:";
+}
+
+impl std::ops::Deref for AssetPath {
+    type Target = Path;
+
+    fn deref(&self) -> &Path {
+        &self.0
+    }
+}
+
+impl From<&str> for AssetPath {
+    fn from(path: &str) -> Self {
+        Self(path.into())
+    }
+}
+
+impl JsonSchema for AssetPath {
+    fn schema_name() -> std::borrow::Cow<'static, str> {
+        "AssetPath".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        json_schema!({ "type": "string", "format": "path" })
+    }
+}

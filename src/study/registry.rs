@@ -1,0 +1,84 @@
+//! Studies by name, with their types erased so that the harness can hold any of them.
+
+use std::path::PathBuf;
+use std::rc::Rc;
+
+use toml::Table;
+
+use super::shape::settings_from;
+use super::{Setup, Shape, Study, Technique, same_name};
+use crate::scene::{Camera, CameraPath, Moment, Stage};
+use crate::{Error, Result};
+
+/// The studies that experiments can name.
+#[derive(Clone, Default)]
+pub struct Registry(Vec<Rc<Registered>>);
+
+impl Registry {
+    /// Adds a study. It replaces one of the same name.
+    #[must_use]
+    pub fn with<S: Study>(mut self) -> Self {
+        self.0.retain(|study| study.name != S::NAME);
+        self.0.push(Rc::new(Registered {
+            name: S::NAME,
+            debug_views: S::DEBUG_VIEWS,
+            alternatives: S::ALTERNATIVES,
+            shaders: S::SHADERS,
+            scene: Shape::describe::<S::Scene>,
+            switches: Shape::describe::<S::Switches>,
+            check: |scene, switches| {
+                let (scene, switches) = (settings_from("scene.", scene)?, settings_from("", switches)?);
+                S::check(&scene, &switches).map(|()| S::memory(&scene, &switches))
+            },
+            inputs: |scene| S::inputs(&settings_from("scene.", scene)?),
+            load: |scene, setup| Ok(Rc::new(S::load(&settings_from("scene.", scene)?, setup)?)),
+        }));
+        self
+    }
+
+    pub(crate) fn all(&self) -> &[Rc<Registered>] {
+        &self.0
+    }
+
+    pub(crate) fn find(&self, name: &str) -> Result<Rc<Registered>> {
+        let found = self.0.iter().find(|study| same_name(study.name, name)).cloned();
+        found.ok_or_else(|| Error::unknown("study", name, self.0.iter().map(|study| study.name)))
+    }
+}
+
+/// A [`Study`], with tables in place of its settings.
+pub(crate) struct Registered {
+    pub name: &'static str,
+    pub debug_views: &'static [&'static str],
+    pub alternatives: &'static [&'static str],
+    pub shaders: &'static [(&'static str, &'static str)],
+    pub scene: fn() -> Shape,
+    pub switches: fn() -> Shape,
+    /// Checks a scene and a variant's switches, and returns the memory that they need.
+    pub check: fn(&Table, &Table) -> Result<u64>,
+    pub inputs: fn(&Table) -> Result<Vec<PathBuf>>,
+    pub load: Load,
+}
+
+type Load = fn(&Table, &Setup<'_>) -> Result<Rc<dyn Loaded>>;
+
+/// A loaded scene of any study.
+pub(crate) trait Loaded {
+    fn stage(&self) -> Stage;
+    fn camera(&self, path: &CameraPath, moment: Moment) -> Camera;
+    fn prepare(self: Rc<Self>, switches: &Table, setup: &Setup<'_>) -> Result<Box<dyn Technique>>;
+}
+
+impl<S: Study> Loaded for S {
+    fn stage(&self) -> Stage {
+        Study::stage(self)
+    }
+
+    fn camera(&self, path: &CameraPath, moment: Moment) -> Camera {
+        Study::camera(self, path, moment)
+    }
+
+    fn prepare(self: Rc<Self>, switches: &Table, setup: &Setup<'_>) -> Result<Box<dyn Technique>> {
+        Study::prepare(self, &settings_from("", switches)?, setup)
+    }
+}
