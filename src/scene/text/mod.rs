@@ -1,1 +1,100 @@
-//! Shaped text and its glyph atlas.
+//! Text: fonts, shaping and a glyph atlas that grows.
+//!
+//! A [`Typesetter`] turns a line of [`Span`]s into [`Quad`]s, and draws each glyph into its
+//! [`GlyphAtlas`] the first time that it is used. Lengths are in *font pixels*: x runs right from the
+//! start of the line, y runs down from its top, and a line is [`LINE_HEIGHT`] high.
+
+mod atlas;
+mod fonts;
+mod shaper;
+mod typesetter;
+
+use std::borrow::Cow;
+
+use glam::Vec2;
+
+pub use atlas::GlyphAtlas;
+pub use fonts::Fonts;
+pub use typesetter::Typesetter;
+
+/// The height of a line, in font pixels.
+pub const LINE_HEIGHT: f32 = 10.0;
+/// The atlas's resolution.
+pub const TEXELS_PER_PIXEL: f32 = 4.0;
+/// The size of the font, in font pixels.
+const EM: f32 = 9.0;
+/// How far below the top of a line its letters stand.
+const BASELINE: f32 = 7.5;
+
+/// How a [`Span`] is drawn.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Style {
+    /// An sRGB colour that replaces the text's own.
+    pub color: Option<[u8; 3]>,
+    /// A heavier face.
+    pub bold: bool,
+    /// A slanted face.
+    pub italic: bool,
+    /// A rule below the text.
+    pub underlined: bool,
+    /// A rule through the text.
+    pub strikethrough: bool,
+}
+
+/// A stretch of a line in one style.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Span<'a> {
+    /// The characters. Control characters are drawn as spaces.
+    pub text: Cow<'a, str>,
+    /// How they are drawn.
+    pub style: Style,
+}
+
+impl<'a> Span<'a> {
+    /// Text with no style of its own.
+    pub fn plain(text: impl Into<Cow<'a, str>>) -> Self {
+        Self { text: text.into(), style: Style::default() }
+    }
+
+    /// Whether it leaves no mark. Underlined or struck-through spaces do leave one.
+    pub fn is_blank(&self) -> bool {
+        if self.style.underlined || self.style.strikethrough {
+            self.text.is_empty()
+        } else {
+            self.text.chars().all(is_drawn_as_space)
+        }
+    }
+}
+
+fn is_drawn_as_space(character: char) -> bool {
+    // The Ogham space mark is the one white space with ink.
+    character.is_control() || (character.is_whitespace() && character != '\u{1680}')
+}
+
+/// A glyph or a rule, placed on its line.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Quad {
+    /// The top left corner, in font pixels.
+    pub min: Vec2,
+    /// The bottom right corner.
+    pub max: Vec2,
+    /// Left, top, right and bottom in the atlas, in texels. They stay valid when the atlas grows.
+    pub texels: [u16; 4],
+    /// The span's own colour, if it has one.
+    pub color: Option<[u8; 3]>,
+}
+
+impl Quad {
+    /// A filled rectangle, such as a rule or a label's background.
+    pub fn solid(min: Vec2, max: Vec2, color: Option<[u8; 3]>) -> Self {
+        Self { min, max, texels: atlas::SOLID, color }
+    }
+
+    /// Grown by a font pixel all round, to cover the outline in the atlas's second channel.
+    pub fn with_outline(self) -> Self {
+        let [left, top, right, bottom] = self.texels;
+        let reach = atlas::OUTLINE as u16;
+        let texels = [left - reach, top - reach, right + reach, bottom + reach];
+        Self { min: self.min - 1.0, max: self.max + 1.0, texels, ..self }
+    }
+}
