@@ -57,7 +57,7 @@ impl Fonts {
             .map(|character| format!("{character:?} (U+{:04X})", u32::from(character)))
             .collect();
         if !names.is_empty() {
-            eprintln!("warning: no font has {}: drawn as a box. `scene.font` adds fonts", names.join(", "));
+            crate::warn(format!("no font has {}: drawn as a box. `scene.font` adds fonts", names.join(", ")));
         }
     }
 

@@ -7,6 +7,7 @@
 mod atlas;
 mod fonts;
 mod shaper;
+mod texture;
 mod typesetter;
 
 use std::borrow::Cow;
@@ -15,6 +16,7 @@ use glam::Vec2;
 
 pub use atlas::GlyphAtlas;
 pub use fonts::Fonts;
+pub use texture::AtlasTexture;
 pub use typesetter::Typesetter;
 
 /// The height of a line, in font pixels.

@@ -169,9 +169,9 @@ impl Typesetter {
             let Some(texels) = self.atlas.insert(bitmap.width, &bitmap.ink) else {
                 if !std::mem::replace(&mut self.atlas_overflowed, true) {
                     let count = self.atlas.cells().len();
-                    eprintln!(
-                        "warning: the glyph atlas is full at {count} glyphs: others are drawn as boxes"
-                    );
+                    crate::warn(format!(
+                        "the glyph atlas is full at {count} glyphs: others are drawn as boxes"
+                    ));
                 }
                 return self.glyphs[&self.shaper.missing_box()];
             };

@@ -32,7 +32,7 @@ impl Build {
         let build = nbt::unpack(path).and_then(|bytes| Self::parse(&bytes));
         let build = build.map_err(|error| error.context(path.display()))?;
         for problem in &build.unreadable {
-            eprintln!("warning: {}: {problem}", path.display());
+            crate::warn(format!("{}: {problem}", path.display()));
         }
         Ok(build)
     }
