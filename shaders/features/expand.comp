@@ -1,0 +1,81 @@
+#version 460
+// Turns a page of nodes into vertices and one indirect draw. A workgroup takes a page, and a thread an element.
+//
+// Faces that cannot show are left out. The rest are packed with a prefix sum, not with atomics, so they keep
+// their order, which both blending and ties in depth depend on.
+
+#extension GL_EXT_buffer_reference : require
+#extension GL_EXT_buffer_reference_uvec2 : require
+
+#include "features/shapes.glsl"
+#include "features/visibility.glsl"
+
+layout(local_size_x = PAGE_ELEMENTS) in;
+
+struct Draw {
+    uint index_count, instance_count, first_index, vertex_offset, first_instance;
+};
+
+layout(binding = 1) readonly buffer Jobs { Job jobs[]; };
+layout(binding = 2) writeonly buffer Draws { Draw draws[]; };
+layout(binding = 6) writeonly buffer Vertices { Vertex vertices[]; };
+
+shared uint starts[PAGE_ELEMENTS];
+
+// An element's first 64 quads have a bit each, set if they are culled. Any further ones are always drawn.
+uvec2 bit(uint number) {
+    return uvec2(equal(uvec2(number >> 5), uvec2(0, 1))) << (number & 31u);
+}
+
+void main() {
+    Job job = jobs[gl_WorkGroupID.x];
+    uint thread = gl_LocalInvocationID.x;
+    uint part_count = 0u;
+    if (thread < job.count) part_count = load(job.address, thread);
+
+    uvec2 culled = uvec2(0u);
+    uint number = 0u;
+    for (uint part = 0u; part < part_count; part++) {
+        uvec2 range = open_part(part);
+        for (uint quad = range.x; quad < range.y; quad++, number++) {
+#if CULL
+            if (!may_show(corners_of(quad))) culled |= bit(number);
+#endif
+        }
+    }
+    uint kept = number - bitCount(culled.x) - bitCount(culled.y);
+    starts[thread] = kept;
+
+    barrier();
+    if (thread == 0u) {
+        uint total = 0u;
+        for (uint element = 0u; element < job.count; element++) {
+            uint count = starts[element];
+            starts[element] = total;
+            total += count;
+        }
+        draws[job.draw] = Draw(6u * total, 1u, 0u, 4u * job.first_face, 0u);
+    }
+    barrier();
+
+    uint next = 4u * (job.first_face + starts[thread]);
+    uint end = next + 4u * kept;
+    number = 0u;
+    for (uint part = 0u; next < end; part++) {
+        uvec2 range = open_part(part);
+        uint quad = range.x;
+        while (true) {
+            // Skipping ahead here keeps neighbouring threads in step for the costly part below.
+            for (; quad < range.y && (culled & bit(number)) != uvec2(0u); quad++) number++;
+            if (quad == range.y) break;
+            Face face = face_of(quad);
+            vertices[next] = face[0];
+            vertices[next + 1u] = face[1];
+            vertices[next + 2u] = face[2];
+            vertices[next + 3u] = face[3];
+            next += 4u;
+            quad++;
+            number++;
+        }
+    }
+}

@@ -1,0 +1,60 @@
+// The twins of the structs in src/studies/features/node.rs and assets.rs.
+
+const uint NONE = ~0u;
+
+struct Instance {
+    mat4x3 pose;
+    uvec2 angles;
+    uint tint;
+    uint look; // The mesh in 16 bits, the material in 8 and the light in 8.
+};
+
+struct Leash {
+    vec3 start;
+    vec3 end;
+    uint light;
+};
+
+struct Particle {
+    vec3 position;
+    float radius;
+    uint tint;
+    uint sprite; // The tile's column and row, and the light, a byte each.
+};
+
+struct Vertex {
+    vec3 position;
+    uint uv;
+    uint colour;
+    uint shading;
+};
+
+struct Quad {
+    vec3 origin;
+    vec3 across;
+    vec3 up;
+    uvec2 uv;
+    uint colour;
+};
+
+struct Part {
+    vec3 pivot;
+    vec3 axis;
+    uint channel;
+    uint parent;
+    uint first_quad;
+    uint quad_count;
+};
+
+struct MeshRange {
+    uint first_part;
+    uint part_count;
+    uint quad_count;
+};
+
+struct Job {
+    uvec2 address;
+    uint count;
+    uint first_face;
+    uint draw;
+};

@@ -1,0 +1,27 @@
+// Whether a face can change a pixel. It errs only towards yes, so culling leaves the picture as it was.
+
+#include "common/frame.glsl"
+
+// How far the rasteriser may move a vertex when it snaps it to its grid, in pixels, with room to spare.
+const float SNAP = 1.0 / 128.0;
+
+float cross2(vec2 a, vec2 b) {
+    return a.x * b.y - a.y * b.x;
+}
+
+bool may_show(vec3 corners[4]) {
+    vec4 c0 = clip_from_world(corners[0]), c1 = clip_from_world(corners[1]);
+    vec4 c2 = clip_from_world(corners[2]), c3 = clip_from_world(corners[3]);
+    bool all_ahead = min(min(c0.w, c1.w), min(c2.w, c3.w)) > frame.near;
+    bool any_ahead = max(max(c0.w, c1.w), max(c2.w, c3.w)) > 0.0;
+
+    // Here the centres of pixels are whole numbers.
+    vec2 scale = 0.5 * frame.size, offset = scale - 0.5;
+    vec2 p0 = c0.xy / c0.w * scale + offset, p1 = c1.xy / c1.w * scale + offset;
+    vec2 p2 = c2.xy / c2.w * scale + offset, p3 = c3.xy / c3.w * scale + offset;
+    vec2 first = max(ceil(min(min(p0, p1), min(p2, p3)) - SNAP), 0.0);
+    vec2 last = min(floor(max(max(p0, p1), max(p2, p3)) + SNAP), frame.size - 1.0);
+    bool spans_a_pixel = all(lessThanEqual(first, last));
+    bool faces_eye = min(cross2(p1 - p0, p2 - p0), cross2(p2 - p0, p3 - p0)) < 0.0;
+    return all_ahead ? spans_a_pixel && faces_eye : any_ahead;
+}

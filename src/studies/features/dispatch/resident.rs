@@ -1,0 +1,186 @@
+//! The tuned way to draw: meshes stay on the GPU, and a compute shader expands pages of nodes into vertices.
+
+use super::{Context, Submit, Switches};
+use crate::gpu::{Access, Buffer, Commands, Defines, Gpu, Memory, Pipeline, Shaders, Slice, vk};
+use crate::studies::features::assets::{ATLAS_TEXTURES, Assets, TEXTURE, TILE};
+use crate::studies::features::node::{Angles, Face, Leash};
+use crate::studies::features::order::Phase;
+use crate::studies::features::storage::{Binner, Bins, Element, PAGE_ELEMENTS, Page, PageSource};
+use crate::studies::features::tessellate::{LEASH_COLOURS, LEASH_RADIUS, LEASH_SAG};
+use crate::{Result, shader_struct};
+
+/// Pages are expanded and drawn in rounds of at most this many faces, so that memory does not grow with the scene.
+const ROUND_FACES: u32 = 1 << 20;
+const ROUND_PAGES: usize = 4096;
+const DRAW_BYTES: u64 = size_of::<vk::DrawIndexedIndirectCommand>() as u64;
+
+/// Each kind of element, and the definition that selects it in `shapes.glsl`.
+const ELEMENTS: [(Element, &str); 4] = [
+    (Element::Instance, "INSTANCES"),
+    (Element::Leash, "LEASHES"),
+    (Element::Particle, "PARTICLES"),
+    (Element::Face, "FACES"),
+];
+
+shader_struct! {
+    /// A page for one workgroup to expand.
+    pub struct Job {
+        address: [u32; 2],
+        count: u32,
+        /// Where its vertices go. There is room for all, even if none is culled.
+        first_face: u32,
+        /// Which indirect draw it fills in.
+        draw: u32,
+    }
+}
+
+pub struct Resident {
+    bins: Bins,
+    expander: Expander,
+}
+
+struct Expander {
+    /// One for each of [`ELEMENTS`].
+    pipelines: Vec<Pipeline>,
+    meshes: Buffer,
+    parts: Buffer,
+    quads: Buffer,
+    vertices: Buffer,
+    draws: Buffer,
+}
+
+impl<'m> PageSource<'m> for &'m Commands {
+    fn page(&mut self, size: usize) -> Result<(&'m mut [u8], u64)> {
+        self.allocate(size).map(|(memory, slice)| (memory, slice.address))
+    }
+}
+
+impl Resident {
+    pub fn new(gpu: &Gpu, shaders: &Shaders, switches: &Switches, assets: &Assets) -> Result<Self> {
+        let [even, odd] = LEASH_COLOURS.map(|colour| u32::from_le_bytes(colour.0));
+        let whole = [
+            ("TILE", TILE.into()),
+            ("TEXTURE", TEXTURE.into()),
+            ("ATLAS_TEXTURES", ATLAS_TEXTURES.into()),
+            ("PAGE_ELEMENTS", PAGE_ELEMENTS as u32),
+            ("LEASH_SEGMENTS", Leash::SEGMENTS),
+            ("LEASH_EVEN", even),
+            ("LEASH_ODD", odd),
+        ];
+        let real = [
+            ("LEASH_RADIUS", LEASH_RADIUS),
+            ("LEASH_SAG", LEASH_SAG),
+            ("STEPS_PER_RADIAN", Angles::STEPS_PER_RADIAN),
+        ];
+        let defines = Defines::new().flag("CULL", switches.cull_faces);
+        let defines = whole.iter().fold(defines, |all, (name, value)| all.with(name, format!("{value}u")));
+        let defines = real.iter().fold(defines, |all, (name, value)| all.with(name, format!("{value:?}")));
+        let pipeline = |(_, name): &(Element, &str)| {
+            Pipeline::compute(gpu, shaders, "features/expand.comp", &defines.clone().with(name, 1))
+        };
+
+        let expander = Expander {
+            pipelines: ELEMENTS.iter().map(pipeline).collect::<Result<_>>()?,
+            meshes: Buffer::with_data(gpu, "feature meshes", &assets.library.meshes)?,
+            parts: Buffer::with_data(gpu, "feature parts", &assets.library.parts)?,
+            quads: Buffer::with_data(gpu, "feature quads", &assets.library.quads)?,
+            vertices: Buffer::new(gpu, "feature vertices", 0, Memory::Device)?,
+            draws: Buffer::new(gpu, "feature draws", ROUND_PAGES as u64 * DRAW_BYTES, Memory::Device)?,
+        };
+        Ok(Self { bins: Bins::default(), expander })
+    }
+
+    /// Submits to the bins, and draws them.
+    pub fn dispatch(&mut self, context: &mut Context, features: &impl Submit) -> Result<()> {
+        let mut binner = Binner::new(&mut self.bins, context.assets, context.frame.commands());
+        context.collect(&mut binner, features);
+        let sorting = context.frame.zone("sort");
+        let pages = binner.finish()?;
+        drop(sorting);
+
+        let _zone = context.frame.zone("record");
+        context.frame.count("pages", pages.len() as u64);
+        for phase in Phase::ALL {
+            let pass = context.pass(phase);
+            let mut rest = phase.select(pages, |page| page.key);
+            while let Some(round) = next_round(&mut rest) {
+                self.expander.expand(&pass, round)?;
+                self.expander.draw(context, round)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Takes as many pages as fit in a round. One always does.
+fn next_round<'a>(pages: &mut &'a [Page]) -> Option<&'a [Page]> {
+    let mut faces = 0;
+    let fitting = pages.iter().take(ROUND_PAGES).take_while(|page| {
+        faces += page.quads;
+        faces <= ROUND_FACES
+    });
+    pages.split_off(..fitting.count()).filter(|round| !round.is_empty())
+}
+
+impl Expander {
+    fn expand(&mut self, commands: &Commands, pages: &[Page]) -> Result<()> {
+        let faces: u32 = pages.iter().map(|page| page.quads).sum();
+        let bytes = u64::from(faces.next_power_of_two()) * size_of::<Face>() as u64;
+        if self.vertices.size() < bytes {
+            let larger = Buffer::new(commands.gpu(), "feature vertices", bytes, Memory::Device)?;
+            commands.keep_alive(std::mem::replace(&mut self.vertices, larger));
+        }
+
+        // The last round may still be drawing from the same buffers.
+        commands.barrier(Access::VERTEX_INPUT | Access::INDIRECT | Access::COMPUTE, Access::COMPUTE);
+        for (&(element, _), pipeline) in ELEMENTS.iter().zip(&self.pipelines) {
+            let count = pages.iter().filter(|page| page.element == element).count();
+            if count > 0 {
+                let jobs = upload_jobs(commands, pages, element, count)?;
+                commands.bind(
+                    pipeline,
+                    &[
+                        ("Jobs", &jobs),
+                        ("Draws", &self.draws),
+                        ("Vertices", &self.vertices),
+                        ("Meshes", &self.meshes),
+                        ("Parts", &self.parts),
+                        ("Quads", &self.quads),
+                    ],
+                )?;
+                commands.dispatch([count as u32, 1, 1]);
+            }
+        }
+        commands.barrier(Access::COMPUTE, Access::VERTEX_INPUT | Access::INDIRECT);
+        Ok(())
+    }
+
+    /// One call for each run of pages that share a pipeline.
+    fn draw(&self, context: &Context, pages: &[Page]) -> Result<()> {
+        let rendering = context.render();
+        rendering.vertex_buffer(0, &self.vertices);
+        let mut offset = 0;
+        for run in pages.chunk_by(|a, b| a.blend == b.blend) {
+            let size = run.len() as u64 * DRAW_BYTES;
+            context.painter.bind(&rendering, run[0].blend)?;
+            rendering.draw_indexed_indirect(self.draws.part(offset, size), None);
+            offset += size;
+        }
+        Ok(())
+    }
+}
+
+/// The jobs for the `count` pages of `element`.
+fn upload_jobs(commands: &Commands, pages: &[Page], element: Element, count: usize) -> Result<Slice> {
+    let (jobs, slice) = commands.allocate(count)?;
+    let (mut jobs, mut first_face) = (jobs.iter_mut(), 0);
+    for (draw, page) in (0..).zip(pages) {
+        if page.element == element
+            && let Some(job) = jobs.next()
+        {
+            *job = Job { address: bytemuck::cast(page.address), count: page.count, first_face, draw };
+        }
+        first_face += page.quads;
+    }
+    Ok(slice)
+}

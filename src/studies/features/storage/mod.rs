@@ -1,0 +1,93 @@
+//! Where submissions wait, and how they are put in order. Nothing here needs a GPU.
+
+mod binned;
+mod immediate;
+mod ordered;
+mod radix;
+mod sorted_keys;
+#[cfg(test)]
+mod tests;
+
+use std::ops::Range;
+
+pub use binned::{Binner, Bins, Element, MAX_ORDERS, PAGE_ELEMENTS, Page, PageSource};
+pub use immediate::Immediate;
+pub use ordered::Ordered;
+pub use sorted_keys::SortedKeys;
+
+use super::assets::Material;
+use super::node::{Face, Instance, Leash, Particle, Shape};
+use super::order::{Phase, Rank};
+
+/// What a [`Collector`](super::Collector) writes to.
+pub trait Storage {
+    /// Keeps a copy of one node.
+    fn push(&mut self, rank: Rank, material: Material, shape: Shape);
+}
+
+/// A storage that hands its nodes back to the CPU, to be turned into vertices.
+pub trait Queue: Storage + Default {
+    /// Whether neighbouring nodes of one material share a draw.
+    const BATCHES: bool = true;
+
+    /// Puts the nodes in drawing order.
+    fn sort(&mut self);
+
+    /// Calls `draw` for each node that draws in `phase`, in order.
+    fn visit(&self, phase: Phase, draw: impl FnMut(Material, Shape));
+
+    /// Forgets the nodes, and keeps the memory.
+    fn clear(&mut self);
+}
+
+/// A node that owns its shape, or a range of a [`Pools`].
+struct Node {
+    material: Material,
+    shape: Kept,
+}
+
+enum Kept {
+    Mesh(Instance),
+    Leash(Leash),
+    Particles(Range<usize>),
+    Faces(Range<usize>),
+}
+
+/// Holds the shapes whose size varies.
+#[derive(Default)]
+struct Pools {
+    particles: Vec<Particle>,
+    faces: Vec<Face>,
+}
+
+impl Pools {
+    #[inline]
+    fn keep(&mut self, material: Material, shape: Shape) -> Node {
+        fn append<T: Copy>(pool: &mut Vec<T>, items: &[T]) -> Range<usize> {
+            pool.extend_from_slice(items);
+            pool.len() - items.len()..pool.len()
+        }
+        let shape = match shape {
+            Shape::Mesh(instance) => Kept::Mesh(*instance),
+            Shape::Leash(leash) => Kept::Leash(*leash),
+            Shape::Particles(particles) => Kept::Particles(append(&mut self.particles, particles)),
+            Shape::Faces(faces) => Kept::Faces(append(&mut self.faces, faces)),
+        };
+        Node { material, shape }
+    }
+
+    #[inline]
+    fn shape<'a>(&'a self, node: &'a Node) -> Shape<'a> {
+        match &node.shape {
+            Kept::Mesh(instance) => Shape::Mesh(instance),
+            Kept::Leash(leash) => Shape::Leash(leash),
+            Kept::Particles(range) => Shape::Particles(&self.particles[range.clone()]),
+            Kept::Faces(range) => Shape::Faces(&self.faces[range.clone()]),
+        }
+    }
+
+    fn clear(&mut self) {
+        self.particles.clear();
+        self.faces.clear();
+    }
+}
