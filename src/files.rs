@@ -1,8 +1,8 @@
-//! Reading users' text files, and walking embedded ones.
+//! Users' files and paths, and the files that are embedded in the binary.
 
 use std::fs::File;
-use std::io::Read;
-use std::path::Path;
+use std::io::{Read, Write};
+use std::path::{Component, Path, PathBuf};
 
 use include_dir::{Dir, DirEntry};
 
@@ -32,4 +32,74 @@ pub(crate) fn embedded(folder: &'static Dir<'static>) -> Vec<(&'static str, &'st
         DirEntry::File(file) => file.path().to_str().zip(file.contents_utf8()).into_iter().collect(),
     });
     entries.collect()
+}
+
+/// Replaces a file in one step, so that a crash or a full disk leaves the old one whole.
+pub(crate) fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
+    let partial = path.with_added_extension("partial");
+    let written =
+        File::create(&partial).and_then(|mut file| file.write_all(bytes).and_then(|()| file.sync_data()));
+    written.and_then(|()| std::fs::rename(&partial, path)).map_err(|cause| {
+        let _ = std::fs::remove_file(&partial);
+        Error::file(path, cause)
+    })
+}
+
+/// Makes a folder and its parents.
+pub(crate) fn create_folder(path: &Path) -> Result<()> {
+    std::fs::create_dir_all(path)
+        .map_err(|cause| Error::file(path, format!("cannot make this folder: {cause}")))
+}
+
+/// A name as part of a file's name. Letters of any script stay, and whatever a path or a shell could take for
+/// something else is percent-encoded.
+pub(crate) fn safe_name(name: &str) -> String {
+    let safe = |(at, letter): (usize, char)| match letter.is_alphanumeric()
+        || letter == '_'
+        || (at > 0 && letter == '-')
+    {
+        true => letter.to_string(),
+        false => letter.to_string().bytes().map(|byte| format!("%{byte:02X}")).collect(),
+    };
+    name.char_indices().map(safe).collect()
+}
+
+const USER: &str = "$USER";
+
+fn user_name() -> Option<String> {
+    std::env::var("USER").ok().filter(|name| !name.is_empty())
+}
+
+/// A path as a user or [`portable`] wrote it in a file in `folder`. `~` and `$USER` mean what they do in a shell.
+pub(crate) fn resolve(folder: &Path, text: &str) -> PathBuf {
+    let parts = Path::new(text).iter().enumerate().map(|(at, part)| match part.to_str() {
+        Some("~") if at == 0 => std::env::home_dir().unwrap_or_else(|| part.into()),
+        Some(USER) => user_name().map_or_else(|| part.into(), PathBuf::from),
+        _ => part.into(),
+    });
+    folder.join(parts.collect::<PathBuf>())
+}
+
+/// The way from `folder`, which exists, to `path`, for a file that may be shared: it spells out neither the home
+/// folder nor the user's name.
+pub(crate) fn portable(path: &Path, folder: &Path) -> String {
+    let real = |path: &Path| Path::new(".").join(path).canonicalize().unwrap_or_else(|_| path.to_owned());
+    // A file keeps its own name even if it is a link, since the files that it names are beside the link.
+    let path = path
+        .parent()
+        .zip(path.file_name())
+        .map_or_else(|| real(path), |(parent, name)| real(parent).join(name));
+    let folder = real(folder);
+    let home = std::env::home_dir().map(|home| real(&home)).filter(|home| !folder.starts_with(home));
+    let way = match home.and_then(|home| path.strip_prefix(home).ok()) {
+        Some(below_home) => Path::new("~").join(below_home),
+        None => pathdiff::diff_paths(&path, folder).unwrap_or(path),
+    };
+    let part = |part: Component<'_>| match part.as_os_str().to_string_lossy().into_owned() {
+        name if Some(&name) == user_name().as_ref() => USER.to_owned(),
+        name => name,
+    };
+    Some(way.components().map(part).collect::<Vec<_>>().join("/"))
+        .filter(|way| !way.is_empty())
+        .unwrap_or(".".into())
 }

@@ -1,13 +1,18 @@
 //! A Vulkan testbed that tells which way of drawing something is faster, by how much, how surely, and
 //! what it costs in picture quality.
 
+pub mod cli;
 mod console;
 mod error;
+pub mod experiment;
 mod files;
 pub mod gpu;
 pub mod measure;
+pub mod player;
 pub mod profile;
+mod results;
 pub mod scene;
+mod statistics;
 pub mod studies;
 pub mod study;
 mod viewer;

@@ -16,3 +16,8 @@ pub fn zone(name: &str) -> Option<Span> {
 pub fn start() {
     Client::start();
 }
+
+/// Whether the profile is being served.
+pub fn is_on() -> bool {
+    Client::is_running()
+}

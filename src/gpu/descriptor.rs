@@ -95,7 +95,7 @@ pub(super) fn reflect_bindings(name: &str, stages: &[Spirv]) -> Result<Vec<Bindi
     let refuse = |why: String| Err(Error::input(format!("{name}: {why}")));
     let mut bindings: Vec<Binding> = Vec::new();
     for spirv in stages {
-        for variable in spirv.variables(false)? {
+        for variable in spirv.used_variables()? {
             let Variable::Descriptor { name, desc_bind, desc_ty, ty, nbind } = variable else { continue };
             let block = if let Type::Struct(block) = ty { block.name } else { None };
             let name = name.filter(|name| !name.is_empty()).or(block).unwrap_or_default();

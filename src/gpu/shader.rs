@@ -180,6 +180,31 @@ fn without_nul(name: &str, source: String) -> Result<String> {
 }
 
 impl Spirv {
+    /// The variables that `main` uses. spirq alone overlooks a texture that is only passed to a function.
+    pub fn used_variables(&self) -> Result<Vec<spirq::var::Variable>> {
+        const HEADER_WORDS: usize = 5;
+        const OP_FUNCTION_CALL: u32 = 57;
+        const OP_DECORATE: u32 = 71;
+        const BINDING: u32 = 33;
+        let (mut arguments, mut bindings) = (HashSet::<u32>::new(), BTreeMap::new());
+        let mut rest = &self.words[HEADER_WORDS..];
+        while let Some(&first) = rest.first() {
+            let instruction;
+            (instruction, rest) = rest.split_at(first as usize >> 16);
+            match (first & 0xffff, &instruction[1..]) {
+                (OP_FUNCTION_CALL, [_, _, _, passed @ ..]) => arguments.extend(passed),
+                (OP_DECORATE, &[id, BINDING, binding]) => drop(bindings.insert(id, binding)),
+                _ => {}
+            }
+        }
+        bindings.retain(|id, _| arguments.contains(id));
+        let passed = self.variables(true)?.into_iter().filter(|variable| {
+            matches!(variable, spirq::var::Variable::Descriptor { desc_bind, .. }
+                if bindings.values().any(|&binding| binding == desc_bind.bind()))
+        });
+        Ok(self.variables(false)?.into_iter().chain(passed).collect())
+    }
+
     /// The variables that `main` uses, or with `unused_too` all that are declared.
     pub fn variables(&self, unused_too: bool) -> Result<Vec<spirq::var::Variable>> {
         let entry_points =

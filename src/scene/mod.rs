@@ -1,6 +1,7 @@
 //! What studies draw with: cameras, frames, models, impostors, landscape and text.
 
 mod camera;
+pub mod colour;
 mod frame;
 pub mod impostor;
 pub mod landscape;

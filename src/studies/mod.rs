@@ -5,3 +5,11 @@ pub mod features;
 pub mod forest;
 pub mod impostor;
 pub mod signs;
+
+use crate::study::Registry;
+
+/// Every shipped study.
+pub fn shipped() -> Registry {
+    let registry = Registry::default().with::<calibrate::Calibrate>();
+    features::register(registry)
+}

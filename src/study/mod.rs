@@ -18,7 +18,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 pub use setup::Setup;
 pub(crate) use setup::{Bill, Cache};
-pub(crate) use shape::{Field, Shape, same_name};
+pub(crate) use shape::{Field, Shape, same_name, settings_from};
 
 use crate::Result;
 use crate::scene::{Camera, CameraPath, Frame, Moment, Stage};
@@ -90,6 +90,12 @@ pub trait Technique {
     /// camera, given `measure.lead_in` frames. The frame before may still be running on the device: change its buffers
     /// through commands, not through mapped memory.
     fn draw(&mut self, frame: &Frame<'_>) -> Result<()>;
+
+    /// Say so if neither the picture nor the counts ever depend on earlier frames. Pictures then skip their lead-in,
+    /// which halves the time of a slow reference.
+    fn is_stateless(&self) -> bool {
+        false
+    }
 }
 
 /// A setting that names a file or folder, or something built in as `builtin:NAME`.

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use toml::Table;
 
@@ -12,20 +13,20 @@ use crate::{Error, Result};
 
 /// The studies that experiments can name.
 #[derive(Clone, Default)]
-pub struct Registry(Vec<Rc<Registered>>);
+pub struct Registry(Vec<Arc<Registered>>);
 
 impl Registry {
     /// Adds a study. It replaces one of the same name.
     #[must_use]
     pub fn with<S: Study>(mut self) -> Self {
         self.0.retain(|study| study.name != S::NAME);
-        self.0.push(Rc::new(Registered {
+        self.0.push(Arc::new(Registered {
             name: S::NAME,
             debug_views: S::DEBUG_VIEWS,
             alternatives: S::ALTERNATIVES,
             shaders: S::SHADERS,
-            scene: Shape::describe::<S::Scene>,
-            switches: Shape::describe::<S::Switches>,
+            scene: Shape::describe::<S::Scene>(),
+            switches: Shape::describe::<S::Switches>(),
             check: |scene, switches| {
                 let (scene, switches) = (settings_from("scene.", scene)?, settings_from("", switches)?);
                 S::check(&scene, &switches).map(|()| S::memory(&scene, &switches))
@@ -36,11 +37,11 @@ impl Registry {
         self
     }
 
-    pub(crate) fn all(&self) -> &[Rc<Registered>] {
+    pub(crate) fn all(&self) -> &[Arc<Registered>] {
         &self.0
     }
 
-    pub(crate) fn find(&self, name: &str) -> Result<Rc<Registered>> {
+    pub(crate) fn find(&self, name: &str) -> Result<Arc<Registered>> {
         let found = self.0.iter().find(|study| same_name(study.name, name)).cloned();
         found.ok_or_else(|| Error::unknown("study", name, self.0.iter().map(|study| study.name)))
     }
@@ -52,8 +53,8 @@ pub(crate) struct Registered {
     pub debug_views: &'static [&'static str],
     pub alternatives: &'static [&'static str],
     pub shaders: &'static [(&'static str, &'static str)],
-    pub scene: fn() -> Shape,
-    pub switches: fn() -> Shape,
+    pub scene: Shape,
+    pub switches: Shape,
     /// Checks a scene and a variant's switches, and returns the memory that they need.
     pub check: fn(&Table, &Table) -> Result<u64>,
     pub inputs: fn(&Table) -> Result<Vec<PathBuf>>,

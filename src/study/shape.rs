@@ -10,7 +10,7 @@ use serde_json::Value as Json;
 use toml::{Table, Value};
 
 use super::{AssetPath, Settings};
-use crate::{Error, Result};
+use crate::{Error, Result, files};
 
 /// The values that a setting can take.
 #[derive(Clone, Debug, PartialEq)]
@@ -127,6 +127,14 @@ impl Shape {
         found.ok_or_else(|| Error::unknown("key", name, fields.iter().map(|field| &field.name)))
     }
 
+    /// The plain spelling and the shape of a key of a table or a map.
+    fn member<'a>(&'a self, name: &'a str) -> Result<(&'a str, &'a Self)> {
+        match self {
+            Self::Map(item) => Ok((name, item)),
+            _ => self.field(name).map(|field| (field.name.as_str(), &field.shape)),
+        }
+    }
+
     /// The defaults of a table.
     pub fn defaults(&self) -> Table {
         self.fields().iter().filter_map(|field| Some((field.name.clone(), field.default.clone()?))).collect()
@@ -169,7 +177,7 @@ impl Shape {
                 Ok(text.to_lowercase().into())
             }
             (Self::Path, Value::String(text)) if !text.is_empty() => {
-                Ok(folder.join(text).to_string_lossy().as_ref().into())
+                Ok(files::resolve(folder, text).to_string_lossy().as_ref().into())
             }
             (Self::List(item, lengths), Value::Array(items)) if lengths.contains(&items.len()) => {
                 let items = items
@@ -182,14 +190,8 @@ impl Shape {
                 let mut plain = Table::new();
                 for (name, each) in table {
                     let inner = if key.is_empty() { name.clone() } else { format!("{key}.{name}") };
-                    let (name, shape) = match self {
-                        Self::Map(item) => (name, &**item),
-                        _ => self
-                            .field(name)
-                            .map(|field| (&field.name, &field.shape))
-                            .map_err(|error| error.key(&inner))?,
-                    };
-                    if plain.insert(name.clone(), shape.conform(&inner, each, folder)?).is_some() {
+                    let (name, shape) = self.member(name).map_err(|error| error.key(&inner))?;
+                    if plain.insert(name.to_owned(), shape.conform(&inner, each, folder)?).is_some() {
                         return Err(Error::input(format!("`{name}` is given twice, in different spellings"))
                             .key(inner));
                     }
@@ -203,26 +205,22 @@ impl Shape {
         }
     }
 
-    /// Calls `visit` with each path in a conformed value, but for those of built-in things.
-    pub fn visit_paths(&self, value: &mut Value, visit: &mut impl FnMut(&mut String)) {
+    /// Calls `visit` with the key and text of each path in the value of `key`, but for built-in things.
+    pub fn visit_paths(&self, key: &str, value: &mut Value, visit: &mut impl FnMut(&str, &mut String)) {
         match (self, value) {
-            (Self::Path, Value::String(path)) if !path.starts_with(AssetPath::BUILTIN) => visit(path),
+            (Self::Path, Value::String(path)) if !path.starts_with(AssetPath::BUILTIN) => visit(key, path),
             (Self::List(item, _), Value::Array(items)) => {
-                items.iter_mut().for_each(|each| item.visit_paths(each, visit))
+                items.iter_mut().for_each(|each| item.visit_paths(key, each, visit))
             }
-            (Self::Map(item), Value::Table(table)) => {
-                table.iter_mut().for_each(|(_, each)| item.visit_paths(each, visit))
-            }
-            (Self::Table(fields), Value::Table(table)) => {
-                for field in fields {
-                    table
-                        .get_mut(&field.name)
-                        .into_iter()
-                        .for_each(|each| field.shape.visit_paths(each, visit));
+            (Self::Table(_) | Self::Map(_), Value::Table(table)) => {
+                for (name, each) in table.iter_mut() {
+                    if let Ok((_, shape)) = self.member(name) {
+                        shape.visit_paths(&format!("{key}.{name}"), each, visit);
+                    }
                 }
             }
             (Self::Either(options), value) => {
-                options.iter().for_each(|option| option.visit_paths(value, visit))
+                options.iter().for_each(|option| option.visit_paths(key, value, visit))
             }
             _ => {}
         }

@@ -1,0 +1,73 @@
+//! The flags that several commands share.
+
+use std::path::PathBuf;
+
+use crate::Result;
+use crate::experiment::{Experiment, Overrides, Source};
+use crate::gpu::{Gpu, GpuOptions};
+use crate::results::{Folder, Manifest};
+use crate::study::Registry;
+
+#[derive(Clone, clap::Args)]
+pub(super) struct ExperimentArgs {
+    /// A TOML file, the name of a shipped experiment, or the run.json of a run to repeat
+    experiment: PathBuf,
+    /// Override a key. VALUE is TOML, or else a string. A list that is not itself a valid value is swept
+    #[arg(long, value_name = "KEY=VALUE")]
+    set: Vec<String>,
+    /// Only these variants, with the baseline and the control
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    only: Vec<String>,
+    /// Use the experiment's small preset. --set applies on top of it
+    #[arg(long)]
+    quick: bool,
+}
+
+impl ExperimentArgs {
+    /// Reads the experiment afresh.
+    pub fn open(&self, registry: &Registry) -> Result<Experiment> {
+        let source = match self.recorded_run()? {
+            Some(manifest) => manifest.source(&Manifest::path(&self.experiment)),
+            None => Source::find(&self.experiment)?,
+        };
+        Experiment::new(
+            source,
+            registry,
+            &Overrides { quick: self.quick, set: self.set.clone(), only: self.only.clone() },
+        )
+    }
+
+    /// The run that the argument names, if it names one.
+    pub fn recorded_run(&self) -> Result<Option<Manifest>> {
+        let path = &self.experiment;
+        let is_json = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"));
+        // A shipped experiment wins over a result folder that was named after it.
+        let is_folder = Folder::holds_run(path) && Source::find(path).is_err();
+        (is_json || is_folder).then(|| Manifest::read(path)).transpose()
+    }
+}
+
+#[derive(Clone, clap::Args)]
+pub(super) struct DeviceArgs {
+    /// A device's number or part of its name [default: a discrete GPU, then an integrated one, then a software one]
+    #[arg(long, value_name = "N|NAME")]
+    device: Option<String>,
+    /// Turn on the validation layers, with synchronisation checks. A message fails the command
+    #[arg(long)]
+    validate: bool,
+}
+
+impl DeviceArgs {
+    pub fn options(&self) -> GpuOptions {
+        GpuOptions { device: self.device.clone(), validate: self.validate, surface_extensions: &[] }
+    }
+
+    /// Opens the device for `work`, and closes it again, so that what validation says of leaks counts too.
+    pub fn with_gpu<T>(&self, work: impl FnOnce(&Gpu) -> Result<T>) -> Result<T> {
+        let gpu = Gpu::new(&self.options())?;
+        let (validation, value) = (gpu.validation().cloned(), work(&gpu)?);
+        drop(gpu);
+        validation.map_or(Ok(()), |validation| validation.check())?;
+        Ok(value)
+    }
+}

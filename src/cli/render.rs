@@ -1,0 +1,70 @@
+//! `vklab render`.
+
+use std::path::PathBuf;
+
+use image::RgbImage;
+use image::buffer::ConvertBuffer;
+
+use super::options::{DeviceArgs, ExperimentArgs};
+use crate::measure::{ReferenceRenderer, preflight};
+use crate::player::Lab;
+use crate::study::{Registry, same_name};
+use crate::{Error, Result, console, files};
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    #[command(flatten)]
+    experiment: ExperimentArgs,
+    /// The variant to draw, or `reference` [default: the baseline]
+    #[arg(long)]
+    variant: Option<String>,
+    /// The picture to write, as .png or .jpg
+    #[arg(long, value_name = "FILE")]
+    out: PathBuf,
+    /// The frame's number
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    frame: u32,
+    /// The case of the sweep
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    case: usize,
+    /// A debug view, such as overdraw or normals
+    #[arg(long, value_name = "VIEW")]
+    debug: Option<String>,
+    #[command(flatten)]
+    device: DeviceArgs,
+}
+
+pub(super) fn run(args: &Args, registry: &Registry) -> Result<()> {
+    let format = image::ImageFormat::from_path(&args.out).ok().filter(image::ImageFormat::writing_enabled);
+    let format =
+        format.ok_or_else(|| Error::file(&args.out, "the name of a picture must end in .png or .jpg"))?;
+    let experiment = args.experiment.open(registry)?;
+    let case = experiment.case(args.case)?;
+    let is_reference = args.variant.as_ref().is_some_and(|name| same_name(name, "reference"));
+    let name = match is_reference {
+        true => {
+            experiment.reference.as_ref().ok_or_else(|| Error::input("this experiment has no reference"))?
+        }
+        false => args.variant.as_ref().unwrap_or(&experiment.baseline),
+    };
+    let variant = case.variant(name)?;
+    let debug_view = args.debug.as_deref().map(|name| case.debug_view(name)).transpose()?;
+
+    let picture: RgbImage = args.device.with_gpu(|gpu| {
+        preflight(&experiment, &[args.case], std::slice::from_ref(&variant.name))?;
+        let draw = || {
+            let scene = Lab::new(gpu).load(&case)?;
+            Ok(match is_reference {
+                true => ReferenceRenderer::new(&scene, variant)?.render(args.frame.into())?.picture,
+                false => {
+                    scene.player_for(variant, case.measure.size(), debug_view)?.picture(args.frame)?.convert()
+                }
+            })
+        };
+        draw().map_err(|error| experiment.blame(error, Some(&variant.name)))
+    })?;
+    args.out.parent().map(files::create_folder).transpose()?;
+    picture.save_with_format(&args.out, format).map_err(|cause| Error::file(&args.out, cause))?;
+    console::print(args.out.display());
+    Ok(())
+}

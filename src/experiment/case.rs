@@ -1,0 +1,183 @@
+//! One combination of swept values, with every variant worked out.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use toml::{Table, Value};
+
+use super::document::{Axis, Document, assign, with_defaults};
+use super::settings::{Measure, VariantOptions};
+use crate::gpu::{Defines, Shaders};
+use crate::scene::CameraPath;
+use crate::study::{Registered, Shape, same_name, settings_from};
+use crate::{Error, Result};
+
+/// A named set of switches.
+#[derive(Clone, Debug)]
+pub struct Variant {
+    /// What the experiment calls it.
+    pub name: String,
+    /// Every switch of the study.
+    pub switches: Table,
+    /// Where its shaders come from.
+    pub shaders: Shaders,
+    /// The fraction of pixels that may differ from the baseline's picture.
+    pub max_changed: Option<f64>,
+    /// Whether its passes have timestamps.
+    pub timers: bool,
+}
+
+/// A scene, a camera and a way of measuring, shared by all variants.
+#[derive(Clone)]
+pub struct Case {
+    /// Its place in the sweep, from 0. The last axis changes fastest.
+    pub index: usize,
+    /// Each swept key, with its value here as text.
+    pub swept: Vec<(String, String)>,
+    /// The `[measure]` table.
+    pub measure: Measure,
+    /// The `[camera]` table.
+    pub camera: CameraPath,
+    /// The `[scene]` table, with its defaults.
+    pub scene: Table,
+    /// Every variant of the file, in its order.
+    pub variants: Vec<Variant>,
+    /// The shaders of `[technique]`, which the scene is loaded with.
+    pub(crate) shaders: Shaders,
+    pub(crate) study: Arc<Registered>,
+}
+
+impl Case {
+    pub(super) fn new(document: &Document, index: usize) -> Result<Self> {
+        let mut pinned = document.clone();
+        let swept = pinned.pin(index);
+        let table = |name: &str| {
+            Ok::<_, Error>(with_defaults(&document.shape.field(name)?.shape, pinned.tables.get(name)))
+        };
+        let technique = table("technique")?;
+        let variants =
+            pinned.variants().map(|(name, _)| pinned.variant(name, pinned.layered(name, &technique)?));
+        Ok(Self {
+            index,
+            swept,
+            measure: settings_from("measure.", &table("measure")?)?,
+            camera: settings_from("camera.", &table("camera")?)?,
+            scene: table("scene")?,
+            variants: variants.collect::<Result<_>>()?,
+            shaders: pinned.variant("technique", technique.clone())?.shaders,
+            study: document.study.clone(),
+        })
+    }
+
+    /// The variant of that name.
+    pub fn variant(&self, name: &str) -> Result<&Variant> {
+        let found = self.variants.iter().find(|variant| same_name(&variant.name, name));
+        found
+            .ok_or_else(|| Error::unknown("variant", name, self.variants.iter().map(|variant| &variant.name)))
+    }
+
+    /// The debug views that the study has.
+    pub fn debug_views(&self) -> Vec<&'static str> {
+        [&["overdraw"], self.study.debug_views].concat()
+    }
+
+    /// The debug view of that name.
+    pub fn debug_view(&self, name: &str) -> Result<&'static str> {
+        let found = self.debug_views().into_iter().find(|view| same_name(view, name));
+        found.ok_or_else(|| Error::unknown("debug view", name, self.debug_views()))
+    }
+
+    /// The swept values in a line, such as `scene.count = 1000, camera.path = walk`.
+    pub fn label(&self) -> String {
+        label(&self.swept)
+    }
+}
+
+pub(crate) fn label(swept: &[(String, String)]) -> String {
+    swept.iter().map(|(key, value)| format!("{key} = {value}")).collect::<Vec<_>>().join(", ")
+}
+
+impl Document {
+    /// Replaces the sweep by the values of one case, and returns them as text.
+    pub(super) fn pin(&mut self, index: usize) -> Vec<(String, String)> {
+        let (mut swept, mut rest) = (Vec::new(), index);
+        for axis in std::mem::take(&mut self.sweep).iter().rev() {
+            let (dotted, at) = (axis.key.join("."), rest % axis.values.len());
+            rest /= axis.values.len();
+            let is_path = matches!(self.lookup(&dotted), Ok((_, Shape::Path)));
+            swept.insert(0, (dotted, axis.text(at, is_path)));
+            assign(&mut self.tables, &axis.key, Some(axis.values[at].clone()));
+        }
+        swept
+    }
+
+    /// A variant's own keys, over those of the variants that it is `like`, over `technique`.
+    fn layered(&self, name: &str, technique: &Table) -> Result<Table> {
+        let mut chain: Vec<(&String, &Table)> = Vec::new();
+        let mut next = Some(name);
+        while let Some(name) = next {
+            let blamed = format!("variant.{}.like", chain.last().map_or(name, |(last, _)| last));
+            let name = self.variant_named(name).map_err(|error| error.key(&blamed))?;
+            if chain.iter().any(|(seen, _)| *seen == name) {
+                return Err(
+                    Error::input(format!("the variant `{name}` is, through `like`, like itself")).key(blamed)
+                );
+            }
+            chain.extend(self.variants().find(|(known, _)| *known == name));
+            next = chain.last().and_then(|(_, keys)| keys.get("like")?.as_str());
+        }
+        let mut all = technique.clone();
+        for (name, value) in chain.iter().rev().flat_map(|(_, keys)| keys.iter()) {
+            match (all.get_mut(name), value) {
+                (Some(Value::Table(under)), Value::Table(over)) => under.extend(over.clone()),
+                _ => drop(all.insert(name.clone(), value.clone())),
+            }
+        }
+        Ok(all)
+    }
+
+    fn variant(&self, name: &str, mut switches: Table) -> Result<Variant> {
+        let VariantOptions { like: _, max_changed, shaders, defines, timers } = settings_from("", &switches)?;
+        switches.retain(|key, _| !VariantOptions::KEYS.contains(&key));
+        let mut all_defines = Defines::new();
+        for (define, value) in defines.unwrap_or_default() {
+            all_defines = match value {
+                serde_json::Value::Bool(on) => all_defines.flag(&define, on),
+                serde_json::Value::Number(number) => all_defines.with(&define, number),
+                serde_json::Value::String(text) if !text.contains(char::is_control) => {
+                    all_defines.with(&define, text)
+                }
+                _ => {
+                    let error = Error::input(format!(
+                        "the define `{define}` must be a number, true, false or a line of text"
+                    ));
+                    return Err(error.key(format!("variant.{name}.defines.{define}")));
+                }
+            };
+        }
+        let folder = shaders.map(|folder| folder.0);
+        let shaders =
+            Shaders { folder, embedded: self.study.shaders, defines: all_defines, ..Shaders::default() };
+        Ok(Variant { name: name.to_owned(), switches, shaders, max_changed, timers: timers.unwrap_or(true) })
+    }
+}
+
+impl Axis {
+    fn text(&self, at: usize, is_path: bool) -> String {
+        match &self.values[at] {
+            // As much of a path's end as tells it from the others, which is the same on every machine.
+            Value::String(path) if is_path => {
+                let end = |path: &str, parts: usize| {
+                    let all: Vec<_> = Path::new(path).iter().map(|part| part.to_string_lossy()).collect();
+                    all[all.len().saturating_sub(parts)..].join("/")
+                };
+                let others = || self.values.iter().filter_map(Value::as_str).filter(|other| other != path);
+                let parts =
+                    (1..64).find(|&parts| others().all(|other| end(other, parts) != end(path, parts)));
+                end(path, parts.unwrap_or(64))
+            }
+            Value::String(text) => text.clone(),
+            value => value.to_string(),
+        }
+    }
+}

@@ -1,0 +1,298 @@
+//! An experiment's tables, checked against its study's settings, with its overrides and the axes of its sweep.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use toml::{Table, Value};
+
+use super::settings::{Heading, Measure, VariantOptions};
+use super::source::after;
+use crate::scene::CameraPath;
+use crate::study::{Field, Registered, Registry, Shape, same_name};
+use crate::{Error, Result};
+
+/// A key as the names of its tables and its own, spelled as the settings spell them.
+pub(super) type Key = Vec<String>;
+
+/// A swept key, and the values that it takes.
+#[derive(Clone, Debug)]
+pub(super) struct Axis {
+    pub key: Key,
+    pub values: Vec<Value>,
+}
+
+#[derive(Clone)]
+pub(super) struct Document {
+    pub study: Arc<Registered>,
+    pub shape: Arc<Shape>,
+    pub tables: Table,
+    pub sweep: Vec<Axis>,
+}
+
+/// The shape of a whole experiment of `study`, less `[sweep]` and `[quick]`.
+pub(crate) fn experiment_shape(study: &Registered) -> Shape {
+    let switches = [study.switches.fields(), Shape::describe::<VariantOptions>().fields()].concat();
+    let shared = switches.iter().filter(|field| field.name != "like").cloned().collect();
+    let tables = [
+        ("measure", Shape::describe::<Measure>()),
+        ("scene", study.scene.clone()),
+        ("camera", Shape::describe::<CameraPath>()),
+        ("technique", Shape::Table(shared)),
+        ("variant", Shape::Map(Box::new(Shape::Table(switches)))),
+    ];
+    let tables =
+        tables.map(|(name, shape)| Field { name: name.into(), about: String::new(), shape, default: None });
+    Shape::Table([Shape::describe::<Heading>().fields(), &tables].concat())
+}
+
+/// Takes a table such as `[sweep]` out of a file, as pairs of dotted keys and values.
+fn take_overrides(file: &mut Table, name: &str) -> Result<Option<Vec<(String, Value)>>> {
+    fn flatten(key: String, value: Value, into: &mut Vec<(String, Value)>) {
+        match value {
+            Value::Table(table) => {
+                table.into_iter().for_each(|(name, value)| flatten(format!("{key}.{name}"), value, into))
+            }
+            value => into.push((key, value)),
+        }
+    }
+    let Some(spelling) = file.keys().find(|key| same_name(key, name)).cloned() else { return Ok(None) };
+    let Some(Value::Table(table)) = file.remove(&spelling) else {
+        return Err(
+            Error::input(format!("`{name}` must be a table of keys such as \"scene.count\"")).key(name)
+        );
+    };
+    let mut pairs = Vec::new();
+    table.into_iter().for_each(|(key, value)| flatten(key, value, &mut pairs));
+    Ok(Some(pairs))
+}
+
+impl Document {
+    /// Checks a file's tables. Its `[quick]` preset is checked either way, and applied if `quick`.
+    pub fn new(mut file: Table, folder: &Path, registry: &Registry, quick: bool) -> Result<Self> {
+        let study = match file.iter().find(|(key, _)| same_name(key, "study")) {
+            Some((_, Value::String(name))) => registry.find(name).map_err(|error| error.key("study"))?,
+            _ => {
+                let names: Vec<_> = registry.all().iter().map(|study| study.name).collect();
+                let missing = Error::input("the experiment does not name its `study`").key("study");
+                return Err(missing.help(format!(
+                    "put `study = \"NAME\"` above the first table, with one of: {}",
+                    names.join(", ")
+                )));
+            }
+        };
+        let (sweep, preset) = (take_overrides(&mut file, "sweep")?, take_overrides(&mut file, "quick")?);
+        let shape = Arc::new(experiment_shape(&study));
+        if let Some(stray) = file.keys().find(|key| shape.field(key).is_err()) {
+            let known = shape.fields().iter().map(|field| field.name.as_str()).chain(["sweep", "quick"]);
+            return Err(Error::unknown("key", stray, known).key(stray));
+        }
+        let tables = shape.conform("", &file.into(), folder)?.try_into().map_err(Error::input)?;
+        let mut document = Self { study, shape, tables, sweep: Vec::new() };
+
+        for (key, values) in sweep.unwrap_or_default() {
+            document.add_axis(&key, &values, folder).map_err(|error| error.key(format!("sweep.{key}")))?;
+        }
+        document.refuse_rival_scenes()?;
+
+        let mut small = document.clone();
+        let default_preset =
+            || vec![("measure.rounds".into(), 3.into()), ("measure.frames".into(), 2.into())];
+        for (key, value) in preset.unwrap_or_else(default_preset) {
+            small.set(&key, &value, folder).map_err(|error| error.key(format!("quick.{key}")))?;
+        }
+        Ok(if quick { small } else { document })
+    }
+
+    pub fn variants(&self) -> impl Iterator<Item = (&String, &Table)> {
+        let variants = self.tables.get("variant").and_then(Value::as_table).into_iter().flatten();
+        variants.filter_map(|(name, switches)| Some((name, switches.as_table()?)))
+    }
+
+    /// The key that `dotted` means, and its shape.
+    pub fn lookup(&self, dotted: &str) -> Result<(Key, &Shape)> {
+        let (mut key, mut shape, mut rest) = (Key::new(), &*self.shape, Some(dotted.trim()));
+        while let Some(text) = rest {
+            let (name, tail) = text.split_once('.').map_or((text, None), |(name, tail)| (name, Some(tail)));
+            let name = name.trim_matches('"');
+            let (name, inner, tail) = match shape {
+                Shape::Map(inner) if key == ["variant"] => {
+                    let known =
+                        self.variants().filter_map(|(known, _)| Some((known.as_str(), after(text, known)?)));
+                    match known.min_by_key(|(_, tail)| tail.len()) {
+                        Some((known, tail)) => (known, &**inner, tail.strip_prefix('.')),
+                        // A new variant is made whole, or from another. Anything else is more likely a slip.
+                        None if tail.is_none_or(|tail| tail == "like") => (name, &**inner, tail),
+                        None => (self.variant_named(name)?, &**inner, tail),
+                    }
+                }
+                Shape::Map(inner) => (name, &**inner, tail),
+                _ => match shape.field(name) {
+                    Ok(field) => (field.name.as_str(), &field.shape, tail),
+                    Err(_) => return Err(self.unknown_key(dotted, &key, shape)),
+                },
+            };
+            key.push(name.to_owned());
+            (shape, rest) = (inner, tail);
+        }
+        Ok((key, shape))
+    }
+
+    fn unknown_key(&self, dotted: &str, parent: &Key, shape: &Shape) -> Error {
+        let keys_of = |prefix: &str, shape: &Shape| -> Vec<String> {
+            shape.fields().iter().map(|field| format!("{prefix}{}", field.name)).collect()
+        };
+        // A key that is right but for its table is a commoner slip than a misspelling.
+        let leaf = dotted.rsplit('.').next().unwrap_or_default();
+        let homes = self
+            .shape
+            .fields()
+            .iter()
+            .filter_map(|table| Some(format!("{}.{}", table.name, table.shape.field(leaf).ok()?.name)));
+        match homes.into_iter().next() {
+            Some(home) => {
+                Error::input(format!("unknown key `{dotted}`")).help(format!("did you mean `{home}`?"))
+            }
+            None => Error::unknown(
+                "key",
+                dotted,
+                keys_of(&parent.iter().map(|name| format!("{name}.")).collect::<String>(), shape),
+            ),
+        }
+    }
+
+    /// The variant that `name` means, as the file spells it.
+    pub fn variant_named(&self, name: &str) -> Result<&str> {
+        let names = || self.variants().map(|(known, _)| known.as_str());
+        names().find(|known| same_name(known, name)).ok_or_else(|| Error::unknown("variant", name, names()))
+    }
+
+    /// Overrides a key. A value that is valid for it is one case, and any other list is an axis.
+    pub fn set(&mut self, dotted: &str, value: &Value, folder: &Path) -> Result<Key> {
+        let (key, shape) = self.lookup(dotted)?;
+        if key == ["study"] {
+            return Err(Error::input("the study cannot be overridden, since every other key depends on it"));
+        }
+        match (shape.conform(&key.join("."), value, folder), value) {
+            (Ok(Value::Table(_)), Value::Table(table)) => {
+                if key.len() == 2 && key[0] == "variant" && self.variant_named(&key[1]).is_err() {
+                    assign(&mut self.tables, &key, Some(Table::new().into()));
+                }
+                table.iter().try_for_each(|(name, value)| {
+                    self.set(&format!("{dotted}.{name}"), value, folder).map(drop)
+                })?;
+            }
+            (Ok(value), _) => match self.sweep.iter_mut().find(|axis| axis.key == key) {
+                // The key keeps its column, which users' scripts may rely on.
+                Some(axis) => axis.values = vec![value],
+                None => assign(&mut self.tables, &key, Some(value)),
+            },
+            // A list of numbers for a key that takes a list was meant as its value.
+            (Err(error), Value::Array(items))
+                if matches!(shape, Shape::List(..)) && !items.iter().all(Value::is_array) =>
+            {
+                return Err(error);
+            }
+            (Err(_), Value::Array(_)) => self.add_axis(dotted, value, folder)?,
+            (Err(error), _) => return Err(error),
+        }
+        self.rivals_of(&key).iter().for_each(|rival| self.unset(rival));
+        Ok(key)
+    }
+
+    pub fn unset(&mut self, key: &Key) {
+        self.sweep.retain(|axis| axis.key != *key);
+        assign(&mut self.tables, key, None);
+    }
+
+    fn add_axis(&mut self, dotted: &str, values: &Value, folder: &Path) -> Result<()> {
+        let (key, shape) = self.lookup(dotted)?;
+        let dotted = key.join(".");
+        if key.len() < if key[0] == "variant" { 3 } else { 2 } {
+            return Err(Error::input(format!("`{dotted}` cannot be swept")));
+        }
+        let values = values.as_array().filter(|values| !values.is_empty());
+        let values = values.ok_or_else(|| {
+            Error::input(format!("the sweep of `{dotted}` must be a list of one value or more"))
+        })?;
+        let values =
+            values.iter().map(|value| shape.conform(&dotted, value, folder)).collect::<Result<_>>()?;
+        match self.sweep.iter_mut().find(|axis| axis.key == key) {
+            Some(axis) => axis.values = values,
+            None => self.sweep.push(Axis { key, values }),
+        }
+        Ok(())
+    }
+
+    fn rivals_of(&self, key: &Key) -> Vec<Key> {
+        let all: Vec<Key> =
+            self.study.alternatives.iter().map(|name| vec!["scene".into(), (*name).into()]).collect();
+        if all.contains(key) { all.into_iter().filter(|rival| rival != key).collect() } else { Vec::new() }
+    }
+
+    fn refuse_rival_scenes(&self) -> Result<()> {
+        let is_given = |name: &&&str| {
+            self.tables.get("scene").is_some_and(|scene| scene.get(name).is_some())
+                || self.sweep.iter().any(|axis| axis.key == ["scene", name])
+        };
+        match self.study.alternatives.iter().filter(is_given).collect::<Vec<_>>()[..] {
+            [first, second, ..] => {
+                Err(Error::input(format!("give `scene.{first}` or `scene.{second}`, not both"))
+                    .key(format!("scene.{second}")))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Calls `visit` with the dotted key and the text of every path, swept or not.
+    pub fn visit_paths(&mut self, visit: &mut impl FnMut(&str, &mut String)) {
+        let mut sweep = std::mem::take(&mut self.sweep);
+        for axis in &mut sweep {
+            let dotted = axis.key.join(".");
+            if let Ok((_, shape)) = self.lookup(&dotted) {
+                axis.values.iter_mut().for_each(|value| shape.visit_paths(&dotted, value, visit));
+            }
+            // What an axis hides is never read.
+            assign(&mut self.tables, &axis.key, None);
+        }
+        self.sweep = sweep;
+        for Field { name, shape, .. } in self.shape.fields() {
+            self.tables.get_mut(name).into_iter().for_each(|value| shape.visit_paths(name, value, visit));
+        }
+    }
+
+    /// The tables as a file would hold them, with every default written out.
+    pub fn resolved(&self) -> Table {
+        let mut file = Table::new();
+        for Field { name, shape, .. } in self.shape.fields() {
+            let mut value = self.tables.get(name).cloned();
+            if let Shape::Table(_) = shape {
+                value = Some(with_defaults(shape, value.as_ref()).into());
+            }
+            file.extend(value.map(|value| (name.clone(), value)));
+        }
+        let sweep: Table =
+            self.sweep.iter().map(|axis| (axis.key.join("."), axis.values.clone().into())).collect();
+        file.insert("sweep".into(), sweep.into());
+        file
+    }
+}
+
+pub(super) fn with_defaults(shape: &Shape, given: Option<&Value>) -> Table {
+    let mut table = shape.defaults();
+    table.extend(given.and_then(Value::as_table).cloned().unwrap_or_default());
+    table
+}
+
+/// Sets a key, making the tables above it, or removes it.
+pub(super) fn assign(tables: &mut Table, key: &[String], value: Option<Value>) {
+    match (key, value) {
+        ([name], Some(value)) => drop(tables.insert(name.clone(), value)),
+        ([name], None) => drop(tables.remove(name)),
+        ([name, rest @ ..], value) if value.is_some() || tables.contains_key(name) => {
+            if let Value::Table(inner) = tables.entry(name).or_insert_with(|| Table::new().into()) {
+                assign(inner, rest, value);
+            }
+        }
+        _ => {}
+    }
+}

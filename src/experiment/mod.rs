@@ -1,0 +1,260 @@
+//! Experiments: from TOML, overrides and sweeps to a list of cases.
+
+mod case;
+mod document;
+mod settings;
+mod source;
+#[cfg(test)]
+mod tests;
+
+use std::path::Path;
+
+pub(crate) use case::label;
+pub use case::{Case, Variant};
+use document::Document;
+use settings::Heading;
+pub use settings::Measure;
+pub use source::{Source, shipped};
+use toml::{Table, Value};
+
+use crate::study::{Registry, Shape, same_name, settings_from};
+use crate::{Error, Place, Result, files};
+
+/// The second copy of the baseline that every run has.
+pub const CONTROL: &str = "control";
+
+const MAX_CASES: usize = 100_000;
+const MAX_VARIANTS: usize = 256;
+/// Percent-encoded, with a view's number and an extension, this still fits a file's name.
+const MAX_NAME_BYTES: usize = 72;
+
+/// What the command line changes about an experiment.
+#[derive(Clone, Debug, Default)]
+pub struct Overrides {
+    /// Applies its `[quick]` preset.
+    pub quick: bool,
+    /// `KEY=VALUE` pairs, applied on top of that, in order.
+    pub set: Vec<String>,
+    /// Measures these variants alone, with the baseline and the control.
+    pub only: Vec<String>,
+}
+
+/// An experiment whose keys and names are all known to be right.
+#[derive(Clone)]
+pub struct Experiment {
+    /// Where it came from.
+    pub source: Source,
+    /// What it is headed with.
+    pub title: String,
+    /// The variant that speed is stated against.
+    pub baseline: String,
+    /// The variant that image error is stated against.
+    pub reference: Option<String>,
+    /// The variants to measure, baseline first.
+    pub chosen: Vec<String>,
+    document: Document,
+    is_quick: bool,
+    /// Each key that the command line set, and with which argument.
+    arguments: Vec<(String, String)>,
+}
+
+impl Experiment {
+    /// Reads an experiment and applies the overrides.
+    pub fn new(source: Source, registry: &Registry, overrides: &Overrides) -> Result<Self> {
+        let document =
+            Document::new(source.parse()?, source.folder(), registry, overrides.quick).map_err(|error| {
+                let place = source.locate(error.blamed_key().unwrap_or_default()).0;
+                error.at(place)
+            })?;
+        let (title, baseline, reference, chosen, arguments) = Default::default();
+        let mut experiment = Self {
+            source,
+            title,
+            baseline,
+            reference,
+            chosen,
+            document,
+            is_quick: overrides.quick,
+            arguments,
+        };
+        for pair in &overrides.set {
+            let argument = format!("--set {pair}");
+            let key = experiment.apply_argument(pair).map_err(|error| error.at(Place::named(&argument)))?;
+            experiment.arguments.push((key, argument));
+        }
+        if !overrides.only.is_empty() {
+            experiment.document.set("only", &overrides.only.clone().into(), Path::new(""))?;
+            experiment.arguments.push(("only".into(), format!("--only {}", overrides.only.join(","))));
+        }
+        experiment.settle()?;
+        Ok(experiment)
+    }
+
+    fn apply_argument(&mut self, pair: &str) -> Result<String> {
+        let (key, text) = pair.split_once('=').ok_or_else(|| Error::input("--set takes KEY=VALUE"))?;
+        let (text, here) = (text.trim(), Path::new(""));
+        let value_of = |text: &str| text.trim().parse::<Value>().unwrap_or_else(|_| text.trim().into());
+        let value = match (value_of(text), text.strip_prefix('[').and_then(|text| text.strip_suffix(']'))) {
+            // The shell has taken the quotes out of ["walk","fly"].
+            (Value::String(_), Some(items)) if !matches!(self.document.lookup(key)?.1, Shape::Text) => {
+                Value::Array(items.split(',').map(value_of).collect())
+            }
+            // A title or a folder may well be called 2027.
+            (value, None)
+                if !value.is_str() && matches!(self.document.lookup(key)?.1, Shape::Text | Shape::Path) =>
+            {
+                text.into()
+            }
+            (value, _) => value,
+        };
+        Ok(self.document.set(key, &value, here)?.join("."))
+    }
+
+    /// Works out the heading's names, and checks what does not depend on the case.
+    fn settle(&mut self) -> Result<()> {
+        self.read_heading().map_err(|error| self.blame(error, None))?;
+        self.case(0).map(drop)
+    }
+
+    fn read_heading(&mut self) -> Result<()> {
+        let document = &mut self.document;
+        let names: Vec<&String> = document.variants().map(|(name, _)| name).collect();
+        check_variant_names(&names)?;
+        if document
+            .sweep
+            .iter()
+            .try_fold(1usize, |cases, axis| cases.checked_mul(axis.values.len()))
+            .is_none_or(|cases| cases > MAX_CASES)
+        {
+            return Err(
+                Error::input(format!("the sweep has more than the limit of {MAX_CASES} cases")).key("sweep")
+            );
+        }
+
+        let heading: Heading = settings_from("", &document.tables)?;
+        let named = |key: &str, name: &str| {
+            document.variant_named(name).map(str::to_owned).map_err(|error| error.key(key))
+        };
+        self.title = heading.title.unwrap_or_else(|| self.source.name.clone());
+        self.baseline = named("baseline", heading.baseline.as_ref().unwrap_or(names[0]))?;
+        self.reference = match heading.reference {
+            Some(name) if same_name(&name, "none") => None,
+            name => Some(named("reference", name.as_ref().unwrap_or(&self.baseline))?),
+        };
+        let only = heading.only.map(|only| {
+            only.iter()
+                .filter(|name| !same_name(name, CONTROL))
+                .map(|name| named("only", name))
+                .collect::<Result<Vec<_>>>()
+        });
+        let only = only.transpose()?;
+        let others = names
+            .into_iter()
+            .filter(|name| **name != self.baseline && only.as_ref().is_none_or(|only| only.contains(name)));
+        self.chosen = [&self.baseline].into_iter().chain(others).cloned().collect();
+        Ok(())
+    }
+
+    /// How many cases the sweep has.
+    pub fn case_count(&self) -> usize {
+        self.document.sweep.iter().map(|axis| axis.values.len()).product()
+    }
+
+    /// One case of the sweep.
+    pub fn case(&self, index: usize) -> Result<Case> {
+        if index >= self.case_count() {
+            return Err(Error::input(format!(
+                "there is no case {index}: the cases are 0 to {}",
+                self.case_count() - 1
+            )));
+        }
+        Case::new(&self.document, index).map_err(|error| self.blame(error, None))
+    }
+
+    /// Points an error at the argument or the line that set the key which it blames. A bare switch is `variant`'s.
+    pub fn blame(&self, error: Error, variant: Option<&str>) -> Error {
+        let Some(key) = error.blamed_key() else { return error };
+        let mut keys = vec![key.to_owned()];
+        if let Some(variant) = variant {
+            keys.extend([format!("variant.{variant}.{key}"), format!("technique.{key}")]);
+        }
+        let tables = if self.is_quick { ["quick.", "sweep.", ""].as_slice() } else { &["sweep.", ""] };
+        let exact = keys.iter().find_map(|key| {
+            let argument = self.arguments.iter().rev().find(|(set, _)| source::after(key, set).is_some());
+            let mut lines = tables.iter().map(|table| self.source.locate(&format!("{table}{key}")));
+            argument
+                .map(|(_, argument)| Place::named(argument))
+                .or_else(|| Some(lines.find(|(_, is_exact)| *is_exact)?.0))
+        });
+        let nearest = if key.contains('.') { &keys[0] } else { keys.get(1).unwrap_or(&keys[0]) };
+        error.at(exact.unwrap_or_else(|| self.source.locate(nearest).0))
+    }
+
+    /// The shape of a key, such as `scene` or `variant.tuned`.
+    pub(crate) fn shape(&self, key: &str) -> Result<&Shape> {
+        Ok(self.document.lookup(key)?.1)
+    }
+
+    /// The same experiment with a key overridden as by `--set`, or with `None` put back to its default.
+    pub fn with(&self, key: &str, value: Option<&Value>) -> Result<Self> {
+        let mut changed = self.clone();
+        match value {
+            Some(value) => drop(changed.document.set(key, value, Path::new(""))?),
+            None => changed.document.unset(&self.document.lookup(key)?.0),
+        }
+        changed.settle()?;
+        Ok(changed)
+    }
+
+    /// The same experiment with one case and no sweep.
+    #[must_use]
+    pub fn pinned(&self, case: usize) -> Self {
+        let mut pinned = self.clone();
+        pinned.document.pin(case);
+        pinned
+    }
+
+    /// The tables of a file that says all that this experiment is, with every path rewritten by `rewrite`, which is
+    /// also given its key.
+    pub(crate) fn resolved(&self, mut rewrite: impl FnMut(&str, &Path) -> String) -> Table {
+        let mut document = self.document.clone();
+        document.visit_paths(&mut |key, path| *path = rewrite(key, Path::new(path)));
+        let reference = self.reference.as_deref().unwrap_or("none");
+        let heading = [
+            ("title", &*self.title),
+            ("study", document.study.name),
+            ("baseline", &self.baseline),
+            ("reference", reference),
+        ];
+        document.tables.extend(heading.map(|(key, value)| (key.to_owned(), value.into())));
+        document.resolved()
+    }
+
+    /// The text of an experiment file in `folder` that says all that this one is.
+    pub fn to_toml(&self, folder: &Path) -> String {
+        self.resolved(|_, path| files::portable(path, folder)).to_string()
+    }
+}
+
+fn check_variant_names(names: &[&String]) -> Result<()> {
+    if names.is_empty() || names.len() > MAX_VARIANTS {
+        let error = Error::input(format!(
+            "an experiment needs 1 to {MAX_VARIANTS} variants, and this has {}",
+            names.len()
+        ));
+        return Err(error.help("each is a table such as [variant.plain]").key("variant"));
+    }
+    for (at, name) in names.iter().enumerate() {
+        let fault = if [CONTROL, "reference", "none"].iter().any(|reserved| same_name(reserved, name)) {
+            "is reserved".to_owned()
+        } else if name.trim().is_empty() || name.len() > MAX_NAME_BYTES || name.contains(char::is_control) {
+            format!("must be a line of 1 to {MAX_NAME_BYTES} bytes")
+        } else if let Some(twin) = names[..at].iter().find(|other| same_name(other, name)) {
+            format!("is too like `{twin}`")
+        } else {
+            continue;
+        };
+        return Err(Error::input(format!("the variant name `{name}` {fault}")).key(format!("variant.{name}")));
+    }
+    Ok(())
+}

@@ -1,0 +1,118 @@
+//! The tables of an experiment that are the same for every study.
+
+use std::collections::BTreeMap;
+
+use glam::UVec2;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::study::AssetPath;
+
+/// The keys at the top of an experiment.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub(crate) struct Heading {
+    /// What the table and the report are headed with. Default: the file's name.
+    pub title: Option<String>,
+    /// The study that draws.
+    pub study: Option<String>,
+    /// The variant that speed is stated against. Default: the first.
+    pub baseline: Option<String>,
+    /// The variant that image error is stated against, supersampled, or "none". Default: the baseline.
+    pub reference: Option<String>,
+    /// Measure these variants alone, with the baseline and the control.
+    pub only: Option<Vec<String>>,
+}
+
+/// The `[measure]` table.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Measure {
+    /// The picture's width and height in pixels.
+    #[schemars(inner(range(min = 1, max = 16384)))]
+    pub size: [u32; 2],
+    /// How many times every variant is timed, in a freshly shuffled order. Use 10 or more.
+    #[schemars(range(min = 1, max = 100_000))]
+    pub rounds: u32,
+    /// Timed frames a round.
+    #[schemars(range(min = 1, max = 10_000))]
+    pub frames: u32,
+    /// Frames that may be on the device at once. 1 measures latency, and more measures throughput.
+    #[schemars(range(min = 1, max = 4))]
+    pub in_flight: u32,
+    /// Untimed frames before each round and each picture, for techniques that carry state.
+    #[schemars(range(min = 0, max = 1000))]
+    pub lead_in: u32,
+    /// How long each variant draws before the first round, in milliseconds.
+    #[schemars(range(min = 0, max = 60_000))]
+    pub warm_up_ms: u32,
+    /// Speeds that surely differ by less than this fraction are the `same`.
+    #[schemars(range(min = 0, max = 1))]
+    pub tolerance: f64,
+    /// Pictures to compare, spread over the timed frames. Default: every view of a `views` path, and otherwise 2.
+    #[schemars(range(min = 0, max = 10_000))]
+    pub views: Option<u32>,
+    /// The reference has this many samples along each side of a pixel.
+    #[schemars(range(min = 1, max = 32))]
+    pub supersample: u32,
+    /// Slow steps of the camera over which `pop` is measured. 0 leaves it out.
+    #[schemars(range(min = 0, max = 10_000))]
+    pub pop_frames: u32,
+    /// How many frames' worth the camera moves in each of those steps.
+    #[schemars(range(min = 0.0001, max = 100))]
+    pub pop_step: f32,
+    /// `coverage` is averaged over this many shifts along each side of a pixel. 0 leaves it out.
+    #[schemars(range(min = 0, max = 8))]
+    pub coverage: u32,
+    /// `flip_far` is the error where the reference shows the subject beyond this many metres.
+    #[schemars(range(min = 0, max = 1e9))]
+    pub far: Option<f32>,
+}
+
+impl Default for Measure {
+    fn default() -> Self {
+        Self {
+            size: [1280, 720],
+            rounds: 12,
+            frames: 4,
+            in_flight: 1,
+            lead_in: 1,
+            warm_up_ms: 100,
+            tolerance: 0.02,
+            views: None,
+            supersample: 3,
+            pop_frames: 2,
+            pop_step: 0.05,
+            coverage: 0,
+            far: None,
+        }
+    }
+}
+
+impl Measure {
+    /// The picture's width and height.
+    pub fn size(&self) -> UVec2 {
+        self.size.into()
+    }
+}
+
+/// What a variant can set beside its study's switches.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub(crate) struct VariantOptions {
+    /// Another variant to start from.
+    pub like: Option<String>,
+    /// The verdict is `wrong-image` if more than this fraction of the pixels differ from the baseline's.
+    #[schemars(range(min = 0, max = 1))]
+    pub max_changed: Option<f64>,
+    /// A folder laid out like `shaders/`, whose files replace the shipped ones.
+    pub shaders: Option<AssetPath>,
+    /// Preprocessor definitions for every shader, such as `{ SAMPLES = 4 }`.
+    pub defines: Option<BTreeMap<String, serde_json::Value>>,
+    /// False leaves the timestamps out, to show what they cost.
+    pub timers: Option<bool>,
+}
+
+impl VariantOptions {
+    pub const KEYS: [&str; 5] = ["like", "max_changed", "shaders", "defines", "timers"];
+}

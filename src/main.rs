@@ -1,0 +1,5 @@
+//! The `vklab` command.
+
+fn main() -> std::process::ExitCode {
+    vklab::cli::main(&vklab::studies::shipped())
+}

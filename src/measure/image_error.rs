@@ -1,0 +1,55 @@
+//! The differences between pictures that need no perceptual model.
+
+use image::{ImageBuffer, Pixel, RgbImage, RgbaImage};
+
+/// A channel may be off by this much, in 255ths, before its pixel counts as changed.
+const ROUNDING: u8 = 2;
+
+/// The fraction of pixels whose red, green or blue differs by more than 2/255.
+pub fn changed_pixels<P: Pixel<Subpixel = u8>>(
+    a: &ImageBuffer<P, Vec<u8>>,
+    b: &ImageBuffer<P, Vec<u8>>,
+) -> f64 {
+    assert_eq!(a.dimensions(), b.dimensions());
+    let differs =
+        |(a, b): &(&P, &P)| a.to_rgb().0.iter().zip(b.to_rgb().0).any(|(a, b)| a.abs_diff(b) > ROUNDING);
+    a.pixels().zip(b.pixels()).filter(differs).count() as f64 / a.pixels().len() as f64
+}
+
+/// The area that the subject covers, in pixels.
+pub(super) fn covered_area(picture: &RgbaImage) -> f64 {
+    picture.pixels().map(|pixel| u64::from(pixel[3])).sum::<u64>() as f64 / 255.0
+}
+
+/// How much a variant's picture changed in a step beyond what the reference's did in the same place, as the mean over
+/// all pixels and channels, from 0 to 1.
+pub(super) fn excess_change(variant: [&RgbImage; 2], reference: [&RgbImage; 2]) -> f64 {
+    fn change([before, after]: [&RgbImage; 2]) -> impl Iterator<Item = u8> {
+        before.iter().zip(after.iter()).map(|(before, after)| before.abs_diff(*after))
+    }
+    let excess: u64 =
+        change(variant).zip(change(reference)).map(|(own, due)| u64::from(own.saturating_sub(due))).sum();
+    excess as f64 / 255.0 / variant[0].len() as f64
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn grey(levels: [u8; 4]) -> RgbImage {
+        RgbImage::from_fn(4, 1, |x, _| [levels[x as usize]; 3].into())
+    }
+
+    #[test]
+    fn a_pixel_has_changed_from_three_levels_on() {
+        assert_eq!(changed_pixels(&grey([10; 4]), &grey([10, 12, 13, 7])), 0.5);
+    }
+
+    #[test]
+    fn only_change_beyond_the_references_in_the_same_place_pops() {
+        let (still, moved) = (grey([0; 4]), grey([255, 0, 0, 0]));
+        assert_eq!(excess_change([&still, &moved], [&still, &moved]), 0.0);
+        assert_eq!(excess_change([&still, &still], [&still, &moved]), 0.0);
+        assert_eq!(excess_change([&still, &grey([0, 255, 0, 0])], [&still, &moved]), 0.25);
+    }
+}

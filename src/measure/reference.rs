@@ -1,0 +1,114 @@
+//! The reference: a variant drawn with many samples a pixel, in tiles, and averaged in linear light.
+
+use glam::{UVec2, Vec3, Vec4, uvec2};
+use image::{GrayImage, RgbImage};
+use rayon::prelude::*;
+
+use crate::Result;
+use crate::experiment::Variant;
+use crate::player::{Player, Scene};
+use crate::scene::colour::{linear_from_srgb, srgb_from_linear};
+use crate::scene::{Moment, View};
+
+/// The largest side of a tile, in samples. Every Vulkan device can draw this.
+const TILE_SAMPLES: u32 = 4096;
+
+/// What a moment should look like.
+pub struct Reference {
+    /// The picture.
+    pub picture: RgbImage,
+    /// The area that the subject covers, in pixels.
+    pub covered_area: f64,
+    /// Not 0 wherever a sample shows the subject beyond `measure.far`.
+    pub far: GrayImage,
+}
+
+/// Draws references.
+pub struct ReferenceRenderer {
+    player: Player,
+    size: UVec2,
+    /// The pixels of the picture that a tile makes.
+    tile: UVec2,
+    samples: u32,
+    far: Option<f32>,
+}
+
+impl ReferenceRenderer {
+    /// Prepares `variant` at the case's `measure.supersample`.
+    pub fn new(scene: &Scene, variant: &Variant) -> Result<Self> {
+        Self::with_tile_limit(scene, variant, TILE_SAMPLES)
+    }
+
+    /// The same, with tiles of at most `limit` samples a side.
+    pub fn with_tile_limit(scene: &Scene, variant: &Variant, limit: u32) -> Result<Self> {
+        let measure = &scene.case.measure;
+        let (size, samples) = (measure.size(), measure.supersample);
+        let tile = size.map(|side| side.div_ceil(side.div_ceil((limit / samples).max(1))));
+        Ok(Self {
+            player: scene.player_for(variant, tile * samples, None)?,
+            size,
+            tile,
+            samples,
+            far: measure.far,
+        })
+    }
+
+    /// The reference of a moment.
+    pub fn render(&mut self, moment: Moment) -> Result<Reference> {
+        let (size, tile, samples) = (self.size, self.tile, self.samples);
+        let (picture, far) = (RgbImage::new(size.x, size.y), GrayImage::new(size.x, size.y));
+        let mut reference = Reference { picture, covered_area: 0.0, far };
+        for y in (0..size.y).step_by(tile.y as usize) {
+            for x in (0..size.x).step_by(tile.x as usize) {
+                let origin = (uvec2(x, y) * samples).as_vec2();
+                self.player.pose(moment, |view| View { picture_size: size * samples, origin, ..view })?;
+                self.resolve(self.player.view(moment), uvec2(x, y), &mut reference)?;
+            }
+        }
+        Ok(reference)
+    }
+
+    /// Averages the tile that was just drawn into its place.
+    fn resolve(&self, view: View, corner: UVec2, reference: &mut Reference) -> Result<()> {
+        let (samples, kept) = (self.samples, self.tile.min(self.size - corner));
+        let colour = self.player.read_colour()?;
+        let far = self.far.map(|far| self.player.read_depth().map(|depth| (far, depth))).transpose()?;
+        let linear: [f32; 256] = std::array::from_fn(|level| linear_from_srgb(level as f32 / 255.0));
+        let (middle, focal) = (
+            (self.size * samples).as_vec2() / 2.0,
+            view.focal_pixels() * self.size.y as f32 / self.tile.y as f32,
+        );
+
+        let resolve_pixel = |index: u32| {
+            let pixel = uvec2(index % kept.x, index / kept.x);
+            let ray_length =
+                ((((corner + pixel).as_vec2() + 0.5) * samples as f32 - middle) / focal).extend(1.0).length();
+            let (mut sum, mut is_far) = (Vec4::ZERO, false);
+            for y in pixel.y * samples..(pixel.y + 1) * samples {
+                for x in pixel.x * samples..(pixel.x + 1) * samples {
+                    let [red, green, blue, alpha] = colour.get_pixel(x, y).0;
+                    sum += Vec3::from([red, green, blue].map(|level| linear[level as usize]))
+                        .extend(f32::from(alpha) / 255.0);
+                    if let (Some((far, depth)), 1..) = (&far, alpha) {
+                        is_far |=
+                            view.camera.near * ray_length > far * depth[(y * colour.width() + x) as usize];
+                    }
+                }
+            }
+            let mean = sum / (samples * samples) as f32;
+            (
+                corner + pixel,
+                mean.truncate().to_array().map(|light| (srgb_from_linear(light) * 255.0).round() as u8),
+                mean.w,
+                is_far,
+            )
+        };
+        let pixels: Vec<_> = (0..kept.element_product()).into_par_iter().map(resolve_pixel).collect();
+        for (at, colour, covered, is_far) in pixels {
+            reference.picture.put_pixel(at.x, at.y, colour.into());
+            reference.far.put_pixel(at.x, at.y, [u8::from(is_far)].into());
+            reference.covered_area += f64::from(covered);
+        }
+        Ok(())
+    }
+}

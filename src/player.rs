@@ -1,0 +1,246 @@
+//! Drawing a variant's frames. `run`, `render`, `view` and the tests all draw through [`Player`].
+
+use std::collections::VecDeque;
+use std::ops::Range;
+use std::rc::Rc;
+use std::time::Instant;
+
+use glam::UVec2;
+use image::RgbaImage;
+
+use crate::experiment::{Case, Variant};
+use crate::gpu::{Access, Commands, Finished, Gpu, Instruments, Shaders};
+use crate::scene::{Camera, Frame, Moment, Stage, Target, View};
+use crate::study::{Bill, Cache, Loaded, Technique};
+use crate::{Result, profile};
+
+/// A device, and the one-time work that scenes on it share.
+#[derive(Clone)]
+pub struct Lab {
+    /// The device.
+    pub gpu: Gpu,
+    cache: Rc<Cache>,
+}
+
+impl Lab {
+    /// A lab on `gpu`.
+    pub fn new(gpu: &Gpu) -> Self {
+        Self { gpu: gpu.clone(), cache: Rc::default() }
+    }
+
+    /// Loads a case's scene.
+    pub fn load(&self, case: &Case) -> Result<Scene> {
+        let _zone = profile::zone("load");
+
+        let (loaded, bill) =
+            self.cache.bill(&self.gpu, &case.shaders, case.measure.size(), None, |setup| {
+                (case.study.load)(&case.scene, setup)
+            })?;
+        Ok(Scene { case: Rc::new(case.clone()), loaded, bill, lab: self.clone() })
+    }
+
+    /// Frees the shared work that no living scene or player uses.
+    pub fn forget_unused(&self) {
+        self.cache.forget_unused();
+    }
+}
+
+/// A case's loaded scene.
+#[derive(Clone)]
+pub struct Scene {
+    /// The case.
+    pub case: Rc<Case>,
+    loaded: Rc<dyn Loaded>,
+    bill: Bill,
+    lab: Lab,
+}
+
+impl Scene {
+    /// Where the scene is.
+    pub fn stage(&self) -> Stage {
+        self.loaded.stage()
+    }
+
+    /// The case's camera at a moment.
+    pub fn camera(&self, moment: impl Into<Moment>) -> Camera {
+        self.loaded.camera(&self.case.camera, moment.into())
+    }
+
+    /// Prepares a variant, at the case's size.
+    pub fn player(&self, variant: &Variant) -> Result<Player> {
+        self.player_for(variant, self.case.measure.size(), None)
+    }
+
+    /// Prepares a variant for a target of any size, perhaps with a debug view.
+    pub fn player_for(&self, variant: &Variant, size: UVec2, debug_view: Option<&str>) -> Result<Player> {
+        let _zone = profile::zone("prepare");
+        let Lab { gpu, cache } = &self.lab;
+        let mut shaders =
+            Shaders { show_overdraw: debug_view == Some("overdraw"), ..variant.shaders.clone() };
+        if let Some(name) = debug_view {
+            shaders.defines = shaders.defines.flag(&format!("DEBUG_{}", name.to_uppercase()), true);
+        }
+        let target = Target::new(gpu, &variant.name, size)?;
+        let (technique, bill) = cache.bill(gpu, &shaders, size, debug_view, |setup| {
+            self.loaded.clone().prepare(&variant.switches, setup)
+        })?;
+        Ok(Player {
+            running: VecDeque::new(),
+            idle: (0..self.case.measure.in_flight)
+                .map(|_| Commands::new(gpu, &variant.name))
+                .collect::<Result<_>>()?,
+            variant: variant.clone(),
+            technique,
+            target,
+            shaders,
+            bill,
+            scene: self.clone(),
+        })
+    }
+}
+
+/// A frame that has been drawn.
+#[derive(Clone, Debug)]
+pub struct Drawn {
+    /// Its number.
+    pub number: u32,
+    /// From the start of its CPU work to its fence, or with several frames in flight from the fence before.
+    pub frame_ms: f64,
+    /// Update, upload, recording and submission.
+    pub cpu_ms: f64,
+    /// What its commands measured.
+    pub measured: Finished,
+}
+
+impl Drawn {
+    /// A counter, if the frame has it.
+    pub fn count(&self, name: &str) -> Option<f64> {
+        self.measured.counts.iter().find(|(known, _)| *known == name).map(|(_, count)| *count)
+    }
+}
+
+struct Running {
+    commands: Commands,
+    number: u32,
+    started: Instant,
+    cpu_ms: f64,
+}
+
+/// A prepared variant, with a target to draw into.
+pub struct Player {
+    // Commands wait for the device as they drop, so they come before all that it may be using.
+    running: VecDeque<Running>,
+    idle: VecDeque<Commands>,
+    /// The variant.
+    pub variant: Variant,
+    /// What the last frame was drawn into.
+    pub target: Target,
+    /// Its shaders, which know the sources that they have read.
+    pub shaders: Shaders,
+    technique: Box<dyn Technique>,
+    bill: Bill,
+    scene: Scene,
+}
+
+fn ms_between(start: Instant, end: Instant) -> f64 {
+    (end - start).as_secs_f64() * 1e3
+}
+
+impl Player {
+    /// The whole picture of the case's camera at a moment.
+    pub fn view(&self, moment: impl Into<Moment>) -> View {
+        View::new(self.scene.camera(moment), self.target.size())
+    }
+
+    /// Draws one frame, and waits for it.
+    pub fn draw(&mut self, number: u32, view: View, instruments: Instruments) -> Result<Drawn> {
+        self.submit(number, view, instruments)?;
+        self.finish_oldest()
+    }
+
+    fn submit(&mut self, number: u32, view: View, instruments: Instruments) -> Result<()> {
+        let Player { idle, technique, target, .. } = self;
+        let (started, commands) = (Instant::now(), idle.front_mut().expect("a frame is free"));
+        self.scene.lab.gpu.charging(&self.bill.account, || {
+            let zone = profile::zone("record");
+            commands.begin(instruments)?;
+            let frame = Frame::new(commands, target, view, number)?;
+            technique.draw(&frame)?;
+            frame.clear();
+            drop(zone);
+            commands.submit(&[], &[])
+        })?;
+        let cpu_ms = ms_between(started, Instant::now());
+        self.running.extend(idle.pop_front().map(|commands| Running { commands, number, started, cpu_ms }));
+        Ok(())
+    }
+
+    fn finish_oldest(&mut self) -> Result<Drawn> {
+        let Running { mut commands, number, started, cpu_ms } =
+            self.running.pop_front().expect("a frame is running");
+        let measured = commands.wait();
+        self.idle.push_back(commands);
+        let measured = measured?;
+        Ok(Drawn { number, frame_ms: ms_between(started, measured.at), cpu_ms, measured })
+    }
+
+    /// Times a run of frames along the camera's path, after the lead-in.
+    pub fn play(&mut self, frames: Range<u32>) -> Result<Vec<Drawn>> {
+        let measure = &self.scene.case.measure;
+        let instruments = if self.variant.timers { Instruments::Timers } else { Instruments::None };
+        // With frames in flight, untimed ones at both ends keep the queue full for all the timed ones.
+        let overlap = measure.in_flight - 1;
+        let lead_in = measure.lead_in.max(overlap);
+        let mut drawn = Vec::new();
+        for number in numbers_before(frames.start, lead_in).chain(frames.start..frames.end + overlap) {
+            if self.idle.is_empty() {
+                drawn.push(self.finish_oldest()?);
+            }
+            self.submit(number, self.view(number), instruments)?;
+        }
+        while !self.running.is_empty() {
+            drawn.push(self.finish_oldest()?);
+        }
+        for at in (1..drawn.len()).filter(|_| overlap > 0) {
+            drawn[at].frame_ms = ms_between(drawn[at - 1].measured.at, drawn[at].measured.at);
+        }
+        Ok(drawn.into_iter().skip(lead_in as usize).take(frames.len()).collect())
+    }
+
+    /// Draws a moment after the same lead-in as a round has, with all its counts. `crop` may turn each view into a
+    /// tile, or shift it.
+    pub fn pose(&mut self, moment: Moment, crop: impl Fn(View) -> View) -> Result<Drawn> {
+        let lead_in = if self.technique.is_stateless() { 0 } else { self.scene.case.measure.lead_in };
+        for frame in numbers_before(moment.frame, lead_in) {
+            self.draw(frame, crop(self.view(Moment { frame, ..moment })), Instruments::Timers)?;
+        }
+        self.draw(moment.frame, crop(self.view(moment)), Instruments::Counters)
+    }
+
+    /// The picture of a moment. Its alpha is the subject's coverage.
+    pub fn picture(&mut self, moment: impl Into<Moment>) -> Result<RgbaImage> {
+        self.pose(moment.into(), |view| view)?;
+        self.read_colour()
+    }
+
+    /// The colour of the last frame.
+    pub fn read_colour(&self) -> Result<RgbaImage> {
+        let (size, texels) = (self.target.size(), self.target.colour.read::<[u8; 4]>(0, Access::COLOUR)?);
+        Ok(RgbaImage::from_raw(size.x, size.y, texels.into_flattened()).expect("the target has this size"))
+    }
+
+    /// The depth of the last frame, row by row.
+    pub fn read_depth(&self) -> Result<Vec<f32>> {
+        self.target.depth.read(0, Access::DEPTH)
+    }
+
+    /// `gpu_bytes`, `prepare_ms` and what the study reported, for the scene and this variant together.
+    pub fn costs(&self) -> Vec<(&'static str, f64)> {
+        Bill::total(&[&self.scene.bill, &self.bill])
+    }
+}
+
+/// The numbers of the `count` frames before `frame`. Frame 0 stands in for those before it.
+fn numbers_before(frame: u32, count: u32) -> impl Iterator<Item = u32> {
+    (1..=count).rev().map(move |back| frame.saturating_sub(back))
+}

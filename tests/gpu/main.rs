@@ -1,0 +1,8 @@
+//! Tests that need a Vulkan driver. They run with validation on, and fail without one.
+
+mod features;
+mod forest;
+mod impostor;
+mod signs;
+mod support;
+mod viewer;
