@@ -25,6 +25,7 @@ pub struct Lab {
 impl Lab {
     /// A lab on `gpu`.
     pub fn new(gpu: &Gpu) -> Self {
+        Shaders::start_compiler();
         Self { gpu: gpu.clone(), cache: Rc::default() }
     }
 
@@ -159,12 +160,18 @@ impl Player {
     }
 
     fn submit(&mut self, number: u32, view: View, instruments: Instruments) -> Result<()> {
+        let case = &self.scene.case;
+        let _zone = profile::zone_with_text(&self.variant.name, || {
+            format!("case {}, frame {number}\n{}", case.index, case.label())
+        });
         let Player { idle, technique, target, .. } = self;
         let (started, commands) = (Instant::now(), idle.front_mut().expect("a frame is free"));
         self.scene.lab.gpu.charging(&self.bill.account, || {
-            let zone = profile::zone("record");
+            let zone = profile::zone("update");
             commands.begin(instruments)?;
             let frame = Frame::new(commands, target, view, number)?;
+            drop(zone);
+            let zone = profile::zone("record");
             technique.draw(&frame)?;
             frame.clear();
             drop(zone);
@@ -181,7 +188,12 @@ impl Player {
         let measured = commands.wait();
         self.idle.push_back(commands);
         let measured = measured?;
-        Ok(Drawn { number, frame_ms: ms_between(started, measured.at), cpu_ms, measured })
+        let frame_ms = ms_between(started, measured.at);
+        let times = [("frame_ms", frame_ms), ("cpu_ms", cpu_ms)]
+            .into_iter()
+            .chain(measured.gpu_ms.map(|ms| ("gpu_ms", ms)));
+        profile::end_frame(times.chain(measured.counts.iter().copied()));
+        Ok(Drawn { number, frame_ms, cpu_ms, measured })
     }
 
     /// Times a run of frames along the camera's path, after the lead-in.

@@ -16,7 +16,7 @@ use std::process::ExitCode;
 use clap::Parser;
 
 use crate::study::Registry;
-use crate::{ErrorKind, console};
+use crate::{ErrorKind, console, profile};
 
 /// Tells which way of drawing something is faster, by how much, how surely, and what it costs in the picture.
 #[derive(Parser)]
@@ -56,7 +56,12 @@ pub fn main(registry: &Registry) -> ExitCode {
         Command::List(args) => list::run(&args, registry),
         Command::Devices => devices::run(),
     };
-    let Err(error) = outcome else { return ExitCode::SUCCESS };
-    console::say(format!("error: {error}"));
-    ExitCode::from(if error.kind() == ErrorKind::Failed { 1 } else { 2 })
+    let status = outcome.map_or_else(
+        |error| {
+            console::say(format!("error: {error}"));
+            if error.kind() == ErrorKind::Failed { 1 } else { 2 }
+        },
+        |()| 0,
+    );
+    if profile::is_on() { profile::flush_and_exit(status) } else { status.into() }
 }

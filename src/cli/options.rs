@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
-use crate::Result;
 use crate::experiment::{Experiment, Overrides, Source};
 use crate::gpu::{Gpu, GpuOptions};
 use crate::results::{Folder, Manifest};
 use crate::study::Registry;
+use crate::{Result, console, profile};
 
 #[derive(Clone, clap::Args)]
 pub(super) struct ExperimentArgs {
@@ -69,5 +69,28 @@ impl DeviceArgs {
         drop(gpu);
         validation.map_or(Ok(()), |validation| validation.check())?;
         Ok(value)
+    }
+}
+
+#[derive(Clone, clap::Args)]
+pub(super) struct TracyArgs {
+    /// Serve a Tracy profile on loopback. Without this, no socket is opened
+    #[arg(long)]
+    tracy: bool,
+    /// The same, and wait for the profiler to connect before starting
+    #[arg(long)]
+    tracy_wait: bool,
+}
+
+impl TracyArgs {
+    /// Starts the profiler's client, if it was asked for.
+    pub fn start(&self) {
+        if self.tracy || self.tracy_wait {
+            profile::start();
+            console::say(format!("connect Tracy {} to localhost", profile::TRACY_VERSION));
+        }
+        if self.tracy_wait {
+            profile::wait_for_profiler();
+        }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::options::{DeviceArgs, ExperimentArgs};
+use super::options::{DeviceArgs, ExperimentArgs, TracyArgs};
 use super::table::{number, ratio, table};
 use crate::console::print;
 use crate::experiment::{CONTROL, label};
@@ -27,12 +27,15 @@ pub(super) struct Args {
     shard: Option<Shard>,
     #[command(flatten)]
     device: DeviceArgs,
+    #[command(flatten)]
+    tracy: TracyArgs,
 }
 
 pub(super) fn run(args: &Args, registry: &Registry) -> Result<()> {
     let (experiment, repeats) = (args.experiment.open(registry)?, args.experiment.recorded_run()?);
     let shard = args.shard.or(repeats.as_ref().and_then(|run| run.shard));
     let options = RunOptions { out: args.out.clone(), resume: args.resume, shard, repeats };
+    args.tracy.start();
     let folder = args.device.with_gpu(|gpu| measure::run(&experiment, gpu, &options))?;
     print_results(&folder);
 

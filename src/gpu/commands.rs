@@ -159,6 +159,7 @@ impl Commands {
         self.check_validation()?;
         let mut passes = self.timers.read()?;
         let gpu_ms = self.whole_scope.map(|_| passes.remove(0).ms);
+        self.gpu().profile_passes(&passes);
         Ok(Finished { at, gpu_ms, passes, zones: self.counters.zones.take(), counts: self.counters.read()? })
     }
 

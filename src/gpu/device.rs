@@ -9,7 +9,8 @@ use ash::{ext, khr, vk};
 use super::adapter::Adapter;
 use super::instance::Instance;
 use super::memory::Heap;
-use super::{Commands, DeviceInfo, Feature, Instruments, Validation};
+use super::{Commands, DeviceInfo, Feature, Instruments, PassTime, Validation};
+use crate::profile::GpuTimeline;
 use crate::{Error, Result};
 
 /// How to open a device.
@@ -34,6 +35,8 @@ pub(super) struct Device {
     pub mesh_shader: ext::mesh_shader::Device,
     pub debug_utils: Option<ext::debug_utils::Device>,
     pub queue: vk::Queue,
+    clock: Option<ext::calibrated_timestamps::Device>,
+    timeline: RefCell<GpuTimeline>,
     pub adapter: Adapter,
     raw: RawDevice,
     instance: Instance,
@@ -54,12 +57,14 @@ impl Gpu {
         let instance = Instance::new(options.validate, options.surface_extensions)?;
         let adapter = Adapter::choose(&instance, options.device.as_deref())?;
         let has_mesh = adapter.info.features.contains(&Feature::MeshShaders);
+        let has_clock = adapter.offers(ext::calibrated_timestamps::NAME);
 
         let extensions = [
             (khr::push_descriptor::NAME, true),
             (khr::swapchain::NAME, !options.surface_extensions.is_empty()),
             (khr::portability_subset::NAME, adapter.offers(khr::portability_subset::NAME)),
             (ext::mesh_shader::NAME, has_mesh),
+            (ext::calibrated_timestamps::NAME, has_clock),
         ];
         let extensions: Vec<_> =
             extensions.iter().filter(|(_, on)| *on).map(|(name, _)| name.as_ptr()).collect();
@@ -95,6 +100,8 @@ impl Gpu {
                 .then(|| ext::debug_utils::Device::new(&instance.raw, &raw.0)),
             // SAFETY: the device was created with this queue.
             queue: unsafe { raw.0.get_device_queue(adapter.queue_family, 0) },
+            clock: has_clock.then(|| ext::calibrated_timestamps::Device::new(&instance.raw, &raw.0)),
+            timeline: RefCell::default(),
             adapter,
             raw,
             instance,
@@ -140,6 +147,24 @@ impl Gpu {
         commands.submit(&[], &[])?;
         commands.wait()?;
         Ok(value)
+    }
+
+    /// Sends the passes of a submission that has just finished to Tracy.
+    pub(super) fn profile_passes(&self, passes: &[PassTime]) {
+        let Some(last) = passes.last() else { return };
+        let now = || {
+            let domain = [vk::CalibratedTimestampInfoEXT::default().time_domain(vk::TimeDomainEXT::DEVICE)];
+            // SAFETY: the extension is on.
+            let read = self
+                .0
+                .clock
+                .as_ref()
+                .and_then(|clock| unsafe { clock.get_calibrated_timestamps(&domain) }.ok());
+            // Without it, the last timestamp is behind the present by no more than the wait took to wake.
+            read.map_or(last.ticks[1], |(ticks, _)| ticks[0])
+        };
+        let zones = passes.iter().map(|pass| (pass.name, pass.ticks));
+        self.0.timeline.borrow_mut().add(&self.info().name, self.limits().timestamp_period, now, zones);
     }
 
     /// Takes ownership of a raw object and gives it a debug name.

@@ -8,6 +8,7 @@ use gpu_allocator::vulkan::{AllocationCreateDesc, AllocationScheme, Allocator, A
 use gpu_allocator::{AllocationSizes, MemoryLocation};
 
 use super::Gpu;
+use crate::profile::GpuAllocation;
 use crate::{Error, Result};
 
 pub(super) const USE_LESS: &str = "lower the count or the size, or run fewer variants at once with --only";
@@ -61,6 +62,7 @@ impl Heap {
 pub(super) struct Allocation {
     gpu: Gpu,
     account: Account,
+    _profiled: Option<GpuAllocation>,
     pub raw: gpu_allocator::vulkan::Allocation,
 }
 
@@ -100,7 +102,12 @@ impl Gpu {
                 .help(USE_LESS)
         })?;
         heap.payer.0.update(|bytes| bytes + raw.size());
-        Ok(Allocation { gpu: self.clone(), account: heap.payer.clone(), raw })
+        Ok(Allocation {
+            gpu: self.clone(),
+            account: heap.payer.clone(),
+            _profiled: GpuAllocation::new(raw.size()),
+            raw,
+        })
     }
 }
 

@@ -75,6 +75,11 @@ pub(super) struct Spirv {
 }
 
 impl Shaders {
+    /// Has the compiler build its tables now, so that the first variant's `prepare_ms` does not pay for them.
+    pub(crate) fn start_compiler() {
+        let _ = Self::default().compile_source("start.comp", "#version 460\nvoid main() {}", &Defines::new());
+    }
+
     /// The name and source of every embedded shader.
     pub fn all_embedded(&self) -> impl Iterator<Item = (&'static str, &'static str)> {
         self.embedded.iter().copied().chain(files::embedded(&SHIPPED))

@@ -37,6 +37,7 @@ pub(super) fn time_round(case: &Case, round: u32, seed: u32, players: &mut [Play
     let frames = round * case.measure.frames..(round + 1) * case.measure.frames;
     let mut drawn = vec![Vec::new(); players.len()];
     for turn in shuffled(players.len(), seed, case.index, round) {
+        profile::message(|| format!("case {}, round {round}: {}", case.index, players[turn].variant.name));
         drawn[turn] = while_drawing(&mut players[turn], |player| player.play(frames.clone()))?;
     }
 
