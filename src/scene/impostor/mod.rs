@@ -1,1 +1,26 @@
-//! Impostor atlases: the one baker and the one sampler.
+//! Impostors: a model replaced by one polygon that shows pictures of it.
+//!
+//! [`Atlas::bake`] takes the pictures, [`Impostor`] holds them on the device, and `impostor/sample.glsl` reads
+//! them. One set of [`ImpostorSwitches`] steers all three, for every study.
+
+mod atlas;
+mod capture;
+mod filter;
+mod folder;
+mod framing;
+mod ktx;
+mod layout;
+mod subject;
+mod switches;
+mod textures;
+
+pub use atlas::Atlas;
+pub use folder::{Manifest, write_folder};
+pub use framing::Tile;
+pub use layout::view_axes;
+pub use subject::Subject;
+pub use switches::{
+    BakeSwitches, Compression, Coverage, Edges, Framing, ImpostorSwitches, Layout, NormalFrame, Projection,
+    Quad, TileBlend, TileChoice, TileGrid,
+};
+pub use textures::Impostor;

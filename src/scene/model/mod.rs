@@ -2,19 +2,28 @@
 
 mod data;
 mod gltf;
+mod mesh;
+mod mipmaps;
+pub(crate) mod texels;
 
 use std::path::Path;
 
 pub use data::{Alpha, Bounds, Material, Model, Part, Sphere, Texture, Vertex, Wrap};
+pub use mesh::{LeafMipmaps, Mesh, MeshOptions};
 
 use crate::Result;
 
 impl Model {
     /// Opens a `.gltf` or `.glb` file, or grows the tree that `builtin:NAME` names from `seed`.
     pub fn open(source: &Path, seed: u64) -> Result<Self> {
-        match source.to_str().and_then(|source| source.strip_prefix("builtin:")) {
+        match Self::builtin_name(source) {
             Some(name) => super::trees::builtin(name, seed),
             None => gltf::load(source),
         }
+    }
+
+    /// The NAME of a `source` that is `builtin:NAME`.
+    pub fn builtin_name(source: &Path) -> Option<&str> {
+        source.to_str()?.strip_prefix("builtin:")
     }
 }

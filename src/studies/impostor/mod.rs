@@ -1,1 +1,118 @@
-//! Which atlas looks most like the model, for its bytes and its time?
+//! Which atlas looks most like the model, for its bytes and its time? One model, or a few copies of it, is
+//! drawn as a mesh or as an impostor against a flat sky.
+
+mod copies;
+mod meshes;
+mod quads;
+
+use std::path::PathBuf;
+use std::rc::Rc;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::Result;
+use crate::scene::Stage;
+use crate::scene::impostor::{Atlas, ImpostorSwitches, Subject};
+use crate::scene::model::LeafMipmaps;
+use crate::study::{AssetPath, Registry, Setup, Study, Technique};
+use copies::{Instance, Placement};
+
+pub(super) fn register(registry: Registry) -> Registry {
+    registry.with::<Impostors>()
+}
+
+/// The `[scene]` table.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Scene {
+    /// `builtin:pine`, `builtin:broadleaf`, a .gltf or .glb file, or a folder that `vklab bake` wrote.
+    pub model: AssetPath,
+    /// What a built-in tree grows from.
+    pub seed: u64,
+    /// Where the model stands, once for each copy.
+    #[schemars(length(min = 1, max = 10_000))]
+    copies: Vec<Placement>,
+}
+
+impl Default for Scene {
+    fn default() -> Self {
+        Self { model: "builtin:pine".into(), seed: 1, copies: vec![Placement::default()] }
+    }
+}
+
+/// What stands for the model.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Draw {
+    /// One polygon that shows an atlas.
+    #[default]
+    Impostor,
+    /// Its own triangles.
+    Mesh,
+}
+
+/// The switches.
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+pub struct Switches {
+    /// What stands for the model. A mesh heeds only `leaf_mipmaps` and `normal_maps`.
+    pub draw: Draw,
+    /// What a mesh's leaves read from mipmaps.
+    pub leaf_mipmaps: LeafMipmaps,
+    /// How an impostor is baked and drawn.
+    #[serde(flatten)]
+    pub impostor: ImpostorSwitches,
+}
+
+/// The loaded model and its copies.
+pub struct Impostors {
+    subject: Subject,
+    instances: Vec<Instance>,
+}
+
+impl Study for Impostors {
+    const NAME: &'static str = "impostor";
+    const DEBUG_VIEWS: &'static [&'static str] = &["normals", "atlas"];
+    type Scene = Scene;
+    type Switches = Switches;
+
+    fn check(_: &Scene, switches: &Switches) -> Result<()> {
+        if switches.draw == Draw::Impostor { switches.impostor.check() } else { Ok(()) }
+    }
+
+    fn inputs(scene: &Scene) -> Result<Vec<PathBuf>> {
+        Ok(Subject::open(&scene.model, scene.seed)?.files)
+    }
+
+    fn memory(_: &Scene, switches: &Switches) -> u64 {
+        if switches.draw == Draw::Impostor { switches.impostor.bake.memory() } else { 0 }
+    }
+
+    fn load(scene: &Scene, _: &Setup<'_>) -> Result<Self> {
+        let subject = Subject::open(&scene.model, scene.seed)?;
+        let instances =
+            (0..).zip(&scene.copies).map(|(number, copy)| copy.instance(subject.sphere, number)).collect();
+        Ok(Self { subject, instances })
+    }
+
+    fn stage(&self) -> Stage {
+        copies::stage(&self.instances)
+    }
+
+    fn prepare(self: Rc<Self>, switches: &Switches, setup: &Setup<'_>) -> Result<Box<dyn Technique>> {
+        Ok(match switches.draw {
+            Draw::Mesh => Box::new(meshes::Meshes::new(&self, switches, setup)?),
+            Draw::Impostor => Box::new(quads::Quads::new(&self, &switches.impostor, setup)?),
+        })
+    }
+}
+
+/// The atlas of `subject`, for any study. It reports `atlas_bytes` and `bake_ms`, and variants that bake alike share
+/// one bake.
+pub fn prepare_atlas(subject: &Subject, switches: &ImpostorSwitches, setup: &Setup<'_>) -> Result<Rc<Atlas>> {
+    let atlas = setup.shared((subject.identity(), switches.bake), |setup| {
+        subject.atlas(setup.gpu, setup.shaders, switches)
+    })?;
+    setup.report("atlas_bytes", atlas.bytes() as f64);
+    setup.report("bake_ms", atlas.bake_ms);
+    Ok(atlas)
+}

@@ -30,12 +30,16 @@ impl<'a> Accessor<'a> {
         let component = checked(accessor.component_type, "componentType")?.0;
         let width = checked(accessor.type_, "type")?.multiplicity();
         if !widths.contains(&width) {
-            return Err(Error::input(format!("its elements have {width} components instead of {}", widths[0])));
+            return Err(Error::input(format!(
+                "its elements have {width} components instead of {}",
+                widths[0]
+            )));
         }
         let count = accessor.count.0 as usize;
         check_size(count / 3, "triangles")?;
         let offset = accessor.byte_offset.unwrap_or_default().0;
-        let dense = accessor.buffer_view.map(|view| Elements::new(document, view, offset, count, component, width));
+        let dense =
+            accessor.buffer_view.map(|view| Elements::new(document, view, offset, count, component, width));
         let sparse = accessor.sparse.as_ref().map(|sparse| {
             let (count, at, values) = (sparse.count.0 as usize, &sparse.indices, &sparse.values);
             let index_type = checked(at.component_type, "componentType")?.0;
@@ -44,9 +48,17 @@ impl<'a> Accessor<'a> {
             if !at.is_sorted() {
                 return Err(Error::input("its sparse indices are out of order"));
             }
-            Ok((at, Elements::new(document, values.buffer_view, values.byte_offset.0, count, component, width)?))
+            Ok((
+                at,
+                Elements::new(document, values.buffer_view, values.byte_offset.0, count, component, width)?,
+            ))
         });
-        Ok(Self { count, normalized: accessor.normalized, dense: dense.transpose()?, sparse: sparse.transpose()? })
+        Ok(Self {
+            count,
+            normalized: accessor.normalized,
+            dense: dense.transpose()?,
+            sparse: sparse.transpose()?,
+        })
     }
 
     pub fn len(&self) -> usize {
@@ -78,7 +90,8 @@ impl<'a> Accessor<'a> {
 
     fn find(&self, element: usize) -> Option<(&Elements<'a>, usize)> {
         let sparse = self.sparse.as_ref();
-        let replaced = sparse.and_then(|(at, values)| Some((values, at.binary_search(&(element as u32)).ok()?)));
+        let replaced =
+            sparse.and_then(|(at, values)| Some((values, at.binary_search(&(element as u32)).ok()?)));
         replaced.or(self.dense.as_ref().map(|dense| (dense, element)))
     }
 }

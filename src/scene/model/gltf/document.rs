@@ -70,7 +70,8 @@ impl Document {
     /// The bytes of a buffer view.
     pub fn view(&self, index: Index<buffer::View>) -> Result<&[u8]> {
         let view = self.get(index)?;
-        let buffer = self.buffer(view.buffer).map_err(|error| error.context(format!("buffer {}", view.buffer)))?;
+        let buffer =
+            self.buffer(view.buffer).map_err(|error| error.context(format!("buffer {}", view.buffer)))?;
         let start = view.byte_offset.unwrap_or_default().0 as usize;
         let bytes = buffer.get(start..).and_then(|rest| rest.get(..view.byte_length.0 as usize));
         bytes.ok_or_else(|| Error::input(format!("buffer view {index} runs past the end of its buffer")))
@@ -94,8 +95,10 @@ impl Document {
     /// The bytes of a `data:` URI, or of a file beside the document.
     pub fn read_uri(&self, uri: &str) -> Result<Vec<u8>> {
         if let Some(data) = uri.strip_prefix("data:") {
-            let (_, encoded) = data.split_once(";base64,").ok_or_else(|| Error::input("its data is not Base64"))?;
-            let decoded = base64::engine::general_purpose::STANDARD_NO_PAD.decode(encoded.trim_end_matches('='));
+            let (_, encoded) =
+                data.split_once(";base64,").ok_or_else(|| Error::input("its data is not Base64"))?;
+            let decoded =
+                base64::engine::general_purpose::STANDARD_NO_PAD.decode(encoded.trim_end_matches('='));
             return decoded.map_err(|cause| Error::input(format!("its Base64 data is damaged: {cause}")));
         }
         if uri.contains("://") {
@@ -105,7 +108,9 @@ impl Document {
         let name = percent_encoding::percent_decode_str(uri).decode_utf8_lossy();
         let path = name.split(['/', '\\']).fold(self.folder.clone(), |folder, name| entry(&folder, name));
         let bytes = read_file(&path).map_err(|error| {
-            error.context(path.display()).help("a .gltf file needs the buffers and textures that were saved with it")
+            error
+                .context(path.display())
+                .help("a .gltf file needs the buffers and textures that were saved with it")
         })?;
         self.files.borrow_mut().insert(path);
         Ok(bytes)
@@ -154,11 +159,17 @@ fn entry(folder: &Path, name: &str) -> PathBuf {
 
 fn split_glb(bytes: &[u8]) -> Result<gltf::Glb<'_>> {
     const HEADER_BYTES: usize = 12;
-    let declared = bytes.get(8..HEADER_BYTES).map(|length| bytemuck::pod_read_unaligned::<u32>(length) as usize);
+    let declared =
+        bytes.get(8..HEADER_BYTES).map(|length| bytemuck::pod_read_unaligned::<u32>(length) as usize);
     match declared {
-        Some(length) if (HEADER_BYTES..=bytes.len()).contains(&length) => gltf::Glb::from_slice(&bytes[..length])
-            .map_err(|cause| Error::input(format!("it is not a sound glTF 2.0 binary: {cause}"))),
-        _ => Err(Error::input(format!("it is cut short or damaged: its header disagrees with its {} bytes", bytes.len()))),
+        Some(length) if (HEADER_BYTES..=bytes.len()).contains(&length) => {
+            gltf::Glb::from_slice(&bytes[..length])
+                .map_err(|cause| Error::input(format!("it is not a sound glTF 2.0 binary: {cause}")))
+        }
+        _ => Err(Error::input(format!(
+            "it is cut short or damaged: its header disagrees with its {} bytes",
+            bytes.len()
+        ))),
     }
 }
 
@@ -182,7 +193,9 @@ fn parse(json: &[u8]) -> Result<Root> {
     for scene in json["scenes"].as_array_mut().into_iter().flatten().filter_map(Value::as_object_mut) {
         scene.entry("nodes").or_insert(Value::Array(Vec::new()));
     }
-    json.as_object_mut().into_iter().for_each(|root| root.retain(|key, value| key != "animations" && !value.is_null()));
+    json.as_object_mut()
+        .into_iter()
+        .for_each(|root| root.retain(|key, value| key != "animations" && !value.is_null()));
     serde_path_to_error::deserialize(json).map_err(Error::input)
 }
 
@@ -203,9 +216,10 @@ pub fn unsupported_extension(name: &str) -> Error {
     let (meaning, conversion) = match name {
         "KHR_draco_mesh_compression" => (" (Draco compression)", COPY),
         "EXT_meshopt_compression" | "KHR_meshopt_compression" => (" (meshopt compression)", COPY),
-        "KHR_texture_basisu" => {
-            (" (Basis Universal textures)", "`npx @gltf-transform/cli ktxdecompress IN plain.glb` converts them")
-        }
+        "KHR_texture_basisu" => (
+            " (Basis Universal textures)",
+            "`npx @gltf-transform/cli ktxdecompress IN plain.glb` converts them",
+        ),
         _ => ("", "export it again without that extension"),
     };
     Error::input(format!("it requires the extension {name}{meaning}, which vklab does not read"))

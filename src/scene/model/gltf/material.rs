@@ -80,11 +80,15 @@ impl<'a> Materials<'a> {
             None => (metallic.base_color_factor.0, metallic.base_color_texture.as_ref()),
         };
         let color_uv = color_map.map(|map| {
-            UvSource::new(map.tex_coord, map.extensions.as_ref().and_then(|all| all.texture_transform.as_ref()))
+            UvSource::new(
+                map.tex_coord,
+                map.extensions.as_ref().and_then(|all| all.texture_transform.as_ref()),
+            )
         });
         let normal_map = material.normal_texture.as_ref();
         let normal_uv = normal_map.map(|map| {
-            let transform = extension(map.extensions.as_ref().map(|all| &all.others), "KHR_texture_transform");
+            let transform =
+                extension(map.extensions.as_ref().map(|all| &all.others), "KHR_texture_transform");
             transform.map(|transform| UvSource::new(map.tex_coord, transform.as_ref()))
         });
         let material = Material {
@@ -108,7 +112,8 @@ impl<'a> Materials<'a> {
             return Ok(known);
         }
         let texture = self.document.get(index)?;
-        let texture = read_texture(self.document, texture).map_err(|e| e.context(format!("texture {index}")))?;
+        let texture =
+            read_texture(self.document, texture).map_err(|e| e.context(format!("texture {index}")))?;
         Ok(*self.textures.entry(index.value()).or_insert(model.add_texture(texture)))
     }
 }
@@ -119,7 +124,8 @@ fn read_texture(document: &Document, texture: &json::Texture) -> Result<Texture>
         source: Index<json::Image>,
     }
     let extensions = texture.extensions.as_ref().map(|all| &all.others);
-    let source = extension::<Webp>(extensions, "EXT_texture_webp")?.map_or(texture.source, |webp| webp.source);
+    let source =
+        extension::<Webp>(extensions, "EXT_texture_webp")?.map_or(texture.source, |webp| webp.source);
     if source.value() == u32::MAX as usize {
         let provider = extensions.and_then(|all| all.keys().next());
         return Err(provider.map_or(Error::input("it has no image"), |name| unsupported_extension(name)));

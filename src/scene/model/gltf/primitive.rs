@@ -32,7 +32,8 @@ impl Primitive {
     ) -> Result<Option<Self>> {
         let mode = checked(primitive.mode, "mode")?;
         let positions = primitive.attributes.get(&Checked::Valid(Semantic::Positions));
-        let (Some(&positions), Mode::Triangles | Mode::TriangleStrip | Mode::TriangleFan) = (positions, mode) else {
+        let (Some(&positions), Mode::Triangles | Mode::TriangleStrip | Mode::TriangleFan) = (positions, mode)
+        else {
             return Ok(None);
         };
         let count = Accessor::new(document, positions, &[3])?.len();
@@ -48,10 +49,12 @@ impl Primitive {
         }
         // Only the vertices in use are read, so that the others do not widen the bounds.
         let mut used = IndexSet::new();
-        let indices = triangles(mode, &listed)?.into_iter().map(|index| used.insert_full(index).0 as u32).collect();
+        let indices =
+            triangles(mode, &listed)?.into_iter().map(|index| used.insert_full(index).0 as u32).collect();
         let attributes = Attributes { document, primitive, used: used.into_iter().collect() };
 
-        let mut result = Self { vertices: attributes.vertices(surface)?, indices, influences: attributes.influences()? };
+        let mut result =
+            Self { vertices: attributes.vertices(surface)?, indices, influences: attributes.influences()? };
         attributes.morph(&mut result.vertices, weights)?;
         let flat = result.vertices.iter().all(|vertex| vertex.normal == Vec3::ZERO);
         let lacks_tangents = surface.normal_uv.is_some() && (flat || !attributes.has(Semantic::Tangents));
@@ -78,7 +81,9 @@ impl Primitive {
             let [a, b, c] = triangle.map(|index| self.vertices[index as usize].position.as_dvec3());
             for &index in triangle {
                 let normal = &mut self.vertices[index as usize].normal;
-                *normal = normal.try_normalize().unwrap_or_else(|| (b - a).cross(c - a).normalize_or_zero().as_vec3());
+                *normal = normal
+                    .try_normalize()
+                    .unwrap_or_else(|| (b - a).cross(c - a).normalize_or_zero().as_vec3());
             }
         }
     }
@@ -118,7 +123,11 @@ impl Attributes<'_> {
         self.values(accessor, widths).map_err(|error| error.context(semantic.to_string()))
     }
 
-    fn values<const N: usize>(&self, index: Option<Index<json::Accessor>>, widths: &[usize]) -> Result<Vec<[f32; N]>> {
+    fn values<const N: usize>(
+        &self,
+        index: Option<Index<json::Accessor>>,
+        widths: &[usize],
+    ) -> Result<Vec<[f32; N]>> {
         let Some(index) = index else { return Ok(Vec::new()) };
         let accessor = Accessor::new(self.document, index, widths)?;
         let value = |&vertex: &u32| match vertex as usize {

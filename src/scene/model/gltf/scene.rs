@@ -32,10 +32,11 @@ pub fn flatten(document: &Document) -> Result<Model> {
         let Some(mesh) = node.mesh else { continue };
         let mut add = || {
             // A node with morph weights of its own cannot share its mesh.
-            let primitives = match meshes.entry((mesh.value(), node.weights.is_some().then_some(index.value()))) {
-                Entry::Occupied(known) => known.into_mut(),
-                Entry::Vacant(slot) => slot.insert(builder.read_mesh(mesh, node.weights.as_deref())?),
-            };
+            let primitives =
+                match meshes.entry((mesh.value(), node.weights.is_some().then_some(index.value()))) {
+                    Entry::Occupied(known) => known.into_mut(),
+                    Entry::Vacant(slot) => slot.insert(builder.read_mesh(mesh, node.weights.as_deref())?),
+                };
             builder.add_node(node, world[index.value()], &world, primitives)
         };
         add().map_err(|error| error.context(format!("node {index}")))?;
@@ -60,7 +61,11 @@ fn world_transforms(document: &Document) -> Result<Vec<Mat4>> {
         pending.extend(node.children.iter().flatten().map(|&child| (child, transform)));
     }
     let in_a_loop = |index| Error::input(format!("node {index} is in, or hangs from, a loop of nodes"));
-    world.into_iter().enumerate().map(|(index, transform)| transform.ok_or_else(|| in_a_loop(index))).collect()
+    world
+        .into_iter()
+        .enumerate()
+        .map(|(index, transform)| transform.ok_or_else(|| in_a_loop(index)))
+        .collect()
 }
 
 fn parentless(document: &Document) -> Vec<Index<Node>> {
@@ -138,7 +143,11 @@ struct GrowingPart {
 }
 
 impl Builder<'_> {
-    fn read_mesh(&mut self, index: Index<json::Mesh>, weights: Option<&[f32]>) -> Result<Vec<(MaterialKey, Primitive)>> {
+    fn read_mesh(
+        &mut self,
+        index: Index<json::Mesh>,
+        weights: Option<&[f32]>,
+    ) -> Result<Vec<(MaterialKey, Primitive)>> {
         let mesh = self.document.get(index)?;
         let weights = weights.or(mesh.weights.as_deref()).unwrap_or_default();
         let mut primitives = Vec::new();
@@ -157,7 +166,13 @@ impl Builder<'_> {
         Ok(primitives)
     }
 
-    fn add_node(&mut self, node: &Node, transform: Mat4, world: &[Mat4], primitives: &[(MaterialKey, Primitive)]) -> Result<()> {
+    fn add_node(
+        &mut self,
+        node: &Node,
+        transform: Mat4,
+        world: &[Mat4],
+        primitives: &[(MaterialKey, Primitive)],
+    ) -> Result<()> {
         let joints = node.skin.map(|skin| joint_transforms(self.document, skin, world)).transpose()?;
         let instances = Instances::of(self.document, node)?;
         for (material, primitive) in primitives {
@@ -172,8 +187,9 @@ impl Builder<'_> {
                     let blended = primitive.influences.iter().map(|influences| blend(joints, influences));
                     part.add(primitive, &blended.collect::<Result<Vec<_>>>()?)?;
                 }
-                None => (0..instances.count)
-                    .try_for_each(|instance| part.add(primitive, &[transform * instances.transform(instance)]))?,
+                None => (0..instances.count).try_for_each(|instance| {
+                    part.add(primitive, &[transform * instances.transform(instance)])
+                })?,
             }
         }
         Ok(())
@@ -217,7 +233,8 @@ struct Placement {
 impl Placement {
     fn new(&transform: &Mat4) -> Self {
         let linear = Mat3::from_mat4(transform);
-        let linear = linear / linear.to_cols_array().into_iter().map(f32::abs).fold(f32::MIN_POSITIVE, f32::max);
+        let linear =
+            linear / linear.to_cols_array().into_iter().map(f32::abs).fold(f32::MIN_POSITIVE, f32::max);
         let handedness = if linear.determinant() < 0.0 { -1.0 } else { 1.0 };
         let [x, y, z] = [linear.x_axis, linear.y_axis, linear.z_axis];
         let normal = Mat3::from_cols(y.cross(z), z.cross(x), x.cross(y)) * handedness;
@@ -239,11 +256,14 @@ impl Placement {
 /// What each joint of a skin does to a vertex while the skeleton is at rest.
 fn joint_transforms(document: &Document, skin: Index<json::Skin>, world: &[Mat4]) -> Result<Vec<Mat4>> {
     let skin = document.get(skin)?;
-    let inverse_binds = skin.inverse_bind_matrices.map(|index| Accessor::new(document, index, &[16])).transpose()?;
+    let inverse_binds =
+        skin.inverse_bind_matrices.map(|index| Accessor::new(document, index, &[16])).transpose()?;
     let transform = |(number, &joint): (usize, &Index<Node>)| {
         document.get(joint)?;
         match &inverse_binds {
-            Some(all) if number >= all.len() => Err(Error::input("its skin has more joints than bind matrices")),
+            Some(all) if number >= all.len() => {
+                Err(Error::input("its skin has more joints than bind matrices"))
+            }
             Some(all) => Ok(world[joint.value()] * Mat4::from_cols_array(&all.floats(number))),
             None => Ok(world[joint.value()]),
         }
@@ -256,7 +276,9 @@ fn blend(joints: &[Mat4], influences: &[(usize, f32)]) -> Result<Mat4> {
     let total: f32 = influences.iter().map(|(_, weight)| weight).sum();
     influences.iter().try_fold(Mat4::ZERO, |sum, &(joint, weight)| match joints.get(joint) {
         Some(transform) => Ok(sum + *transform * (weight / total)),
-        None => Err(Error::input(format!("a vertex follows joint {joint}, and its skin has {}", joints.len()))),
+        None => {
+            Err(Error::input(format!("a vertex follows joint {joint}, and its skin has {}", joints.len())))
+        }
     })
 }
 
@@ -274,8 +296,10 @@ impl<'a> Instances<'a> {
             attributes: HashMap<String, Index<json::Accessor>>,
         }
         let extensions = node.extensions.as_ref().map(|all| &all.others);
-        let listed = extension::<Instancing>(extensions, "EXT_mesh_gpu_instancing")?.unwrap_or_default().attributes;
-        let open = |name, width| listed.get(name).map(|&index| Accessor::new(document, index, &[width])).transpose();
+        let listed =
+            extension::<Instancing>(extensions, "EXT_mesh_gpu_instancing")?.unwrap_or_default().attributes;
+        let open =
+            |name, width| listed.get(name).map(|&index| Accessor::new(document, index, &[width])).transpose();
         let attributes = [open("TRANSLATION", 3)?, open("ROTATION", 4)?, open("SCALE", 3)?];
         let count = attributes.iter().flatten().map(Accessor::len).min().unwrap_or(1);
         Ok(Self { count, attributes })

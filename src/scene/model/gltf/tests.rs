@@ -47,7 +47,8 @@ impl File {
     fn accessor<T: Pod>(&mut self, component: u32, kind: &str, data: &[T]) -> usize {
         let view = self.view(data);
         let accessors = self.json["accessors"].as_array_mut().unwrap();
-        accessors.push(json!({"bufferView": view, "componentType": component, "type": kind, "count": data.len()}));
+        accessors
+            .push(json!({"bufferView": view, "componentType": component, "type": kind, "count": data.len()}));
         accessors.len() - 1
     }
 
@@ -65,7 +66,9 @@ impl File {
     fn textured(material: Value) -> Self {
         let mut file = Self::triangle();
         file.attribute("TEXCOORD_0", F32, "VEC2", &[[0.0f32, 1.0], [1.0, 1.0], [0.0, 0.0]]);
-        image::RgbaImage::from_pixel(2, 1, image::Rgba([1, 2, 3, 4])).save(file.folder.path().join("Leaf Map.png")).unwrap();
+        image::RgbaImage::from_pixel(2, 1, image::Rgba([1, 2, 3, 4]))
+            .save(file.folder.path().join("Leaf Map.png"))
+            .unwrap();
         file.json["images"] = json!([{"uri": "Leaf%20Map.png"}]);
         file.json["textures"] = json!([{"source": 0}]);
         file.json["materials"] = json!([material]);
@@ -81,7 +84,9 @@ impl File {
 
     fn glb(&self) -> Vec<u8> {
         let header = gltf::binary::Header { magic: *b"glTF", version: 2, length: 0 };
-        gltf::Glb { header, json: self.text(Value::Null).into(), bin: Some((&self.buffer).into()) }.to_vec().unwrap()
+        gltf::Glb { header, json: self.text(Value::Null).into(), bin: Some((&self.buffer).into()) }
+            .to_vec()
+            .unwrap()
     }
 
     fn load_bytes(&self, bytes: &[u8]) -> Result<Model> {
@@ -103,7 +108,8 @@ impl File {
 
 #[track_caller]
 fn assert_near(found: &[Vec3], expected: &[[f32; 3]]) {
-    let near = found.len() == expected.len() && found.iter().zip(expected).all(|(a, &b)| a.abs_diff_eq(b.into(), 1e-4));
+    let near = found.len() == expected.len()
+        && found.iter().zip(expected).all(|(a, &b)| a.abs_diff_eq(b.into(), 1e-4));
     assert!(near, "found {found:?}, expected {expected:?}");
 }
 
@@ -175,17 +181,26 @@ fn instances_are_placed_inside_their_node() {
     let translations = file.accessor(F32, "VEC3", &[[0.0f32, 0.0, 1.0], [0.0, 0.0, 2.0]]);
     let instancing = json!({"EXT_mesh_gpu_instancing": {"attributes": {"TRANSLATION": translations}}});
     file.json["nodes"][0] = json!({"mesh": 0, "scale": [1, 1, 10], "extensions": instancing});
-    assert_eq!(file.corners().iter().map(|corner| corner.z).collect::<Vec<_>>(), [10.0, 10.0, 10.0, 20.0, 20.0, 20.0]);
+    assert_eq!(
+        file.corners().iter().map(|corner| corner.z).collect::<Vec<_>>(),
+        [10.0, 10.0, 10.0, 20.0, 20.0, 20.0]
+    );
 }
 
 #[test]
 fn a_skinned_mesh_takes_its_rest_pose_and_ignores_its_node() {
     let mut file = File::triangle();
     file.attribute("JOINTS_0", U8, "VEC4", &[[0u8, 1, 0, 0]; 3]);
-    file.attribute("WEIGHTS_0", F32, "VEC4", &[[1.0f32, 0.0, 0.0, 0.0], [0.5, 0.5, 0.0, 0.0], [0.0, 1.0, 0.0, 0.0]]);
+    file.attribute(
+        "WEIGHTS_0",
+        F32,
+        "VEC4",
+        &[[1.0f32, 0.0, 0.0, 0.0], [0.5, 0.5, 0.0, 0.0], [0.0, 1.0, 0.0, 0.0]],
+    );
     let binds = file.accessor(F32, "MAT4", &[glam::Mat4::IDENTITY, glam::Mat4::from_translation(-Vec3::Y)]);
     file.json["skins"] = json!([{"joints": [1, 2], "inverseBindMatrices": binds}]);
-    file.json["nodes"] = json!([{"mesh": 0, "skin": 0, "scale": [9, 9, 9]}, {"children": [2]}, {"translation": [0, 1, 4]}]);
+    file.json["nodes"] =
+        json!([{"mesh": 0, "skin": 0, "scale": [9, 9, 9]}, {"children": [2]}, {"translation": [0, 1, 4]}]);
     assert_near(&file.corners(), &[[0.0; 3], [1.0, 0.0, 2.0], [0.0, 1.0, 4.0]]);
 }
 
@@ -209,7 +224,8 @@ fn hidden_nodes_are_left_out() {
 fn materials_keep_their_alpha_sampler_and_texture_transform() {
     let transform = json!({"offset": [0.5, 0], "scale": [2, 1], "rotation": std::f32::consts::FRAC_PI_2});
     let map = json!({"index": 0, "extensions": {"KHR_texture_transform": transform}});
-    let mut file = File::textured(json!({"alphaMode": "MASK", "pbrMetallicRoughness": {"baseColorTexture": map}}));
+    let mut file =
+        File::textured(json!({"alphaMode": "MASK", "pbrMetallicRoughness": {"baseColorTexture": map}}));
     file.json["samplers"] = json!([{"wrapS": 33071, "wrapT": 33648, "magFilter": 9728}]);
     file.json["textures"][0]["sampler"] = 0.into();
     let model = file.load().unwrap();
@@ -246,7 +262,11 @@ fn faults_are_refused_with_their_cause() {
         ("/nodes/0/mesh", json!(7), &["mesh 7"]),
         ("/nodes/0", json!({"children": [0]}), &["loop"]),
         ("/nodes/0", json!({"mesh": 0, "scale": [1e38, 1e38, 1]}), &["infinite"]),
-        ("/meshes/0/primitives/0", json!({"attributes": {"POSITION": 0}, "mode": 1}), &["no triangles", "lines"]),
+        (
+            "/meshes/0/primitives/0",
+            json!({"attributes": {"POSITION": 0}, "mode": 1}),
+            &["no triangles", "lines"],
+        ),
     ];
     for (place, value, words) in cases {
         let mut file = File::textured(json!({"normalTexture": {"index": 0}}));

@@ -1,0 +1,10 @@
+// One copy of the model, as src/studies/impostor/copies.rs streams it. The includer defines FIRST_INPUT.
+
+layout(location = FIRST_INPUT) in vec4 instance_sphere;
+layout(location = FIRST_INPUT + 1) in vec2 instance_turn;
+layout(location = FIRST_INPUT + 2) in uint instance_number;
+
+// From a model's directions to the world's, given the cosine and sine of its yaw.
+mat3 yaw_rotation(vec2 turn) {
+    return mat3(turn.x, 0.0, -turn.y, 0.0, 1.0, 0.0, turn.y, 0.0, turn.x);
+}

@@ -1,0 +1,39 @@
+// The polygon that an impostor is drawn on. See sample.glsl for the units.
+
+#include "impostor/layout.glsl"
+#include "impostor/table.glsl"
+
+const int IMPOSTOR_CORNERS = 4 + 4 * IMPOSTOR_CUTOUT;
+
+// The polygon's right, up and normal.
+mat3 impostor_axes(sampler2D table, vec3 direction) {
+#if IMPOSTOR_QUAD_STATIC
+    return view_axes(tile_direction(table, choose_tiles(direction).tiles.x).xyz);
+#else
+    return view_axes(direction);
+#endif
+}
+
+// Corner `corner` of IMPOSTOR_CORNERS, along the polygon's right and up. They run counter-clockwise.
+vec2 impostor_corner(sampler2D table, vec3 eye, int corner, float pixel) {
+#if IMPOSTOR_PROJECTION_FLAT
+    float limit = 1.0, growth = 1.0;
+#else
+    // Under perspective, the near side of the model spreads beyond its outline from afar.
+    float range = max(length(eye), 1.2);
+    float limit = range * inversesqrt(range * range - 1.0), growth = range / (range - 0.7);
+#endif
+#if IMPOSTOR_ISOLATED
+    limit += 0.5 * pixel; // A tile fades out over the pixel that its edge crosses.
+#endif
+
+#if IMPOSTOR_CUTOUT
+    // Smaller mip levels blur the model outwards, though an alpha test cuts the faintest part off again.
+    float margin = (IMPOSTOR_ALPHA_TEST == 1 ? 1.0 : 1.5) * exp2(IMPOSTOR_MIP_BIAS) * pixel;
+    vec2 side = vec2(((corner + 2) & 4) == 0 ? 1.0 : -1.0, corner < 4 ? 1.0 : -1.0);
+    vec2 outwards = side * (((corner + 1) & 2) == 0 ? vec2(1.0, 0.4142) : vec2(0.4142, 1.0));
+    return clamp(cutout_corner(table, normalize(eye), corner) * growth + outwards * margin, -limit, limit);
+#else
+    return vec2(corner == 0 || corner == 3 ? limit : -limit, corner < 2 ? limit : -limit);
+#endif
+}

@@ -1,0 +1,141 @@
+// Reads an impostor's atlas. It uses no derivatives, so any stage can call it.
+//
+// Everything is in the model's space, in radii of its bounding sphere and from that sphere's centre:
+//   eye    the camera
+//   point  the place on the polygon that this pixel shows
+//   pixel  the width of a pixel there
+
+#extension GL_EXT_control_flow_attributes : require
+
+#include "impostor/polygon.glsl"
+
+// All that depends only on the direction of the eye. A vertex shader can hand it on as a flat output.
+struct ImpostorView {
+    TileChoice choice;
+    float texels_a_radius;
+    vec4 mappings[TILES_BLENDED];
+#if IMPOSTOR_PROJECTION_FLAT || IMPOSTOR_NORMALS_VIEW
+    mat3 polygon_axes;
+#endif
+#if !IMPOSTOR_PROJECTION_FLAT
+    mat3 tile_axes[TILES_BLENDED];
+#endif
+};
+
+struct ImpostorSample {
+    vec3 albedo;
+    float coverage;
+    vec3 normal; // The mean over the pixel: the more the normals differ, the shorter it is.
+    float depth; // From `point` towards the eye.
+};
+
+// Turns a view from far below a hemisphere of tiles into one from a little below it. Otherwise the tiles'
+// planes would be seen edge-on, and the model would vanish.
+mat3 lift_to_tiles(vec3 direction, mat3 axes) {
+#if IMPOSTOR_HEMI_OCT || IMPOSTOR_RING_TOP
+    const float LOWEST = -0.5;
+    if (direction.y < LOWEST) {
+        vec3 lifted = cross(axes[0], vec3(0.0, sqrt(1.0 - LOWEST * LOWEST), 0.0)) + vec3(0.0, LOWEST, 0.0);
+        return axes * transpose(view_axes(lifted));
+    }
+#endif
+    return mat3(1.0);
+}
+
+ImpostorView impostor_view(sampler2DArray colours, sampler2D table, vec3 direction) {
+    ImpostorView view;
+    view.choice = choose_tiles(direction);
+#if IMPOSTOR_PROJECTION_FLAT || IMPOSTOR_NORMALS_VIEW
+    view.polygon_axes = impostor_axes(table, direction);
+#endif
+#if IMPOSTOR_FRAMING_TIGHT
+    view.texels_a_radius = 0.0;
+#else
+    view.texels_a_radius = float(textureSize(colours, 0).x) / (IMPOSTOR_ISOLATED == 1 ? 2.0 : 2.0 * IMPOSTOR_TILES);
+#endif
+    mat3 lift = lift_to_tiles(direction, view_axes(direction));
+    [[unroll]] for (int i = 0; i < TILES_BLENDED; i++) {
+        vec4 tile = tile_direction(table, view.choice.tiles[i]);
+        view.mappings[i] = tile_mapping(table, view.choice.tiles[i]);
+#if !IMPOSTOR_PROJECTION_FLAT
+        view.tile_axes[i] = lift * view_axes(tile.xyz);
+#endif
+#if IMPOSTOR_FRAMING_TIGHT
+        view.texels_a_radius += view.choice.weights[i] * tile.w;
+#endif
+    }
+    return view;
+}
+
+vec4 read_tile(sampler2DArray atlas, int tile, vec2 uv, float level) {
+#if IMPOSTOR_ISOLATED
+    return textureLod(atlas, vec3(uv, impostor_model * IMPOSTOR_TILES * IMPOSTOR_TILES + tile), level);
+#else
+    float row = floor((float(tile) + 0.5) / IMPOSTOR_TILES);
+    vec2 cell = vec2(float(tile) - row * IMPOSTOR_TILES, row);
+    return textureLod(atlas, vec3((cell + uv) / IMPOSTOR_TILES, impostor_model), level);
+#endif
+}
+
+// The share of a pixel at `uv`, `width` wide, that lies inside its tile.
+float share_inside(vec2 uv, vec2 width) {
+#if IMPOSTOR_ISOLATED
+    vec2 share = max(min(uv + 0.5 * width, 1.0) - max(uv - 0.5 * width, 0.0), 0.0) / width;
+    return share.x * share.y;
+#elif IMPOSTOR_PROJECTION_FLAT && IMPOSTOR_FRAMING_SPHERE
+    return 1.0;
+#else
+    return uv == clamp(uv, 0.0, 1.0) ? 1.0 : 0.0;
+#endif
+}
+
+ImpostorSample impostor_sample(sampler2DArray colours, sampler2DArray normals, ImpostorView view, vec3 point, vec3 eye, float pixel) {
+    float level = log2(pixel * view.texels_a_radius) + IMPOSTOR_MIP_BIAS;
+    vec3 to_eye = normalize(eye - point);
+    vec4 colour_sum = vec4(0.0), shape_sum = vec4(0.0);
+    [[unroll]] for (int i = 0; i < TILES_BLENDED; i++) {
+        int tile = view.choice.tiles[i];
+        vec4 mapping = view.mappings[i];
+#if IMPOSTOR_PROJECTION_FLAT
+        vec3 start = point * view.polygon_axes, ray = vec3(0.0, 0.0, 1.0);
+#else
+        vec3 start = point * view.tile_axes[i], ray = to_eye * view.tile_axes[i];
+        ray.z = max(ray.z, 0.05);
+#endif
+
+        // The ray crosses the tile's plane at `uv`, and moves by `slope` for each radius of depth.
+        vec2 slope = ray.xy / ray.z * mapping.xy;
+        vec2 uv = start.xy * mapping.xy + mapping.zw - slope * start.z;
+#if IMPOSTOR_PROJECTION_PARALLAX
+#ifndef X_L1
+#define X_L1 2.0
+#endif
+        float depth = read_tile(normals, tile, uv, max(level, X_L1)).a * 2.0 - 1.0;
+#ifdef X_L2
+        depth = read_tile(normals, tile, uv + slope * depth, max(level, X_L2)).a * 2.0 - 1.0;
+#endif
+#ifdef X_L3
+        depth = read_tile(normals, tile, uv + slope * depth, max(level, X_L3)).a * 2.0 - 1.0;
+#endif
+        uv += slope * depth;
+#endif
+
+        vec4 colour = read_tile(colours, tile, uv, level);
+        vec4 shape = read_tile(normals, tile, uv, level) * 2.0 - 1.0;
+        shape.w = (shape.w - start.z) / ray.z;
+        float weight = view.choice.weights[i] * share_inside(uv, pixel * abs(mapping.xy));
+        colour_sum += weight * vec4(colour.rgb * (IMPOSTOR_EDGES_SPREAD == 1 ? colour.a : 1.0), colour.a);
+        shape_sum += weight * colour.a * shape;
+    }
+
+    float per_coverage = 1.0 / max(colour_sum.a, 1e-6);
+    ImpostorSample result;
+    result.albedo = colour_sum.rgb * (IMPOSTOR_EDGES_PLAIN == 1 ? 1.0 : per_coverage);
+    result.coverage = colour_sum.a;
+    result.normal = shape_sum.xyz * per_coverage;
+#if IMPOSTOR_NORMALS_VIEW
+    result.normal = view.polygon_axes * result.normal;
+#endif
+    result.depth = IMPOSTOR_DEPTH == 1 ? shape_sum.w * per_coverage : 0.0;
+    return result;
+}

@@ -1,0 +1,92 @@
+//! What `scene.model` names: a model, or a folder that one was baked into.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use super::{Atlas, BakeSwitches, ImpostorSwitches, Manifest};
+use crate::gpu::{Gpu, Shaders};
+use crate::scene::model::{Bounds, Model, Sphere};
+use crate::{Error, Result, warn};
+
+/// Something that can be drawn as an impostor, and usually as a mesh.
+///
+/// A baked folder serves the switches that it was baked with. For other switches, and for the mesh, it falls back on
+/// the model that it was baked from.
+pub struct Subject {
+    /// The box round the model.
+    pub bounds: Bounds,
+    /// The sphere round it.
+    pub sphere: Sphere,
+    /// Every file that was read.
+    pub files: Vec<PathBuf>,
+    source: PathBuf,
+    seed: u64,
+    model: Result<Model>,
+    baked: Option<Atlas>,
+}
+
+impl Subject {
+    /// Opens what [`Model::open`] does, or a baked folder, and prints the model's warnings.
+    pub fn open(source: &Path, seed: u64) -> Result<Self> {
+        let Some(folder) = Manifest::folder_at(source) else {
+            let model = Model::open(source, seed)?;
+            model.warnings.iter().for_each(|warning| warn(format!("{}: {warning}", source.display())));
+            let (bounds, sphere, files) = (model.bounds(), model.sphere(), model.files.clone());
+            return Ok(Self {
+                bounds,
+                sphere,
+                files,
+                source: source.into(),
+                seed,
+                model: Ok(model),
+                baked: None,
+            });
+        };
+        let manifest = Manifest::read(folder)?;
+        let (atlas, mut files) = manifest.read_atlas(folder)?;
+        let model = manifest.source.open(folder);
+        files.extend(model.iter().flat_map(|model| model.files.clone()));
+        let (bounds, sphere) = (manifest.bounds(), atlas.sphere);
+        Ok(Self { bounds, sphere, files, source: source.into(), seed, model, baked: Some(atlas) })
+    }
+
+    /// What tells this subject from others, as part of a cache's key.
+    pub fn identity(&self) -> (&Path, u64) {
+        (&self.source, self.seed)
+    }
+
+    /// Its triangles. A variant that needs them is unsupported if a baked folder has lost its model.
+    pub fn model(&self) -> Result<&Model> {
+        self.model.as_ref().map_err(|cause| {
+            let (folder, cause) = (self.source.display(), cause.message());
+            Error::unsupported(format!(
+                "{folder} holds only an atlas, and its model cannot be used ({cause})"
+            ))
+        })
+    }
+
+    /// The atlas for `switches`, from the folder or freshly baked.
+    pub fn atlas(&self, gpu: &Gpu, shaders: &Shaders, switches: &ImpostorSwitches) -> Result<Atlas> {
+        switches.check()?;
+        let Some(baked) = &self.baked else { return Atlas::bake(gpu, shaders, self.model()?, switches) };
+        if baked.switches == switches.bake {
+            return Ok(baked.clone());
+        }
+        let mismatch = format!(
+            "{} was baked with {}",
+            self.source.display(),
+            differences(&baked.switches, &switches.bake)
+        );
+        let model = self.model().map_err(|error| error.context(&mismatch))?;
+        warn(format!("{mismatch}, so its model is baked again for a variant that differs"));
+        Atlas::bake(gpu, shaders, model, switches)
+    }
+}
+
+/// Those of `ours` that `theirs` sets otherwise, as an experiment would spell them.
+fn differences(ours: &BakeSwitches, theirs: &BakeSwitches) -> String {
+    let [ours, theirs] = [ours, theirs].map(|switches| serde_json::to_value(switches).unwrap_or(Value::Null));
+    let differing = ours.as_object().into_iter().flatten().filter(|(key, value)| theirs[key] != **value);
+    differing.map(|(key, value)| format!("{key} = {value}")).collect::<Vec<_>>().join(", ")
+}

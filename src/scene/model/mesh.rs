@@ -1,0 +1,231 @@
+//! A model on the device, and the pipelines that draw its materials.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use std::mem::offset_of;
+use std::ops::Range;
+
+use bytemuck::Zeroable;
+use glam::UVec2;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::mipmaps::{Content, mip_chain};
+use super::{Alpha, Model, Texture, Vertex, Wrap};
+use crate::gpu::{
+    Bind, Buffer, Defines, Descriptor, Gpu, Graphics, Image, ImageDesc, Pipeline, Rendering, Sampler,
+    Shaders, Slice, VertexStream, vk,
+};
+use crate::{Result, shader_struct};
+
+/// What a material with holes reads from mipmaps. Solid materials always use them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum LeafMipmaps {
+    /// Nothing: leaves are noisy at one sample a pixel, and right on average.
+    #[default]
+    None,
+    /// Colour alone. The holes keep their full-size shape.
+    Colour,
+    /// Colour and alpha, as most engines do. Crowns thin out or swell with distance.
+    All,
+}
+
+/// How a [`Mesh`] reads its textures.
+#[derive(Clone, Copy, Debug)]
+pub struct MeshOptions {
+    /// Whether normal maps apply.
+    pub normal_maps: bool,
+    /// What materials with holes read from mipmaps.
+    pub leaf_mipmaps: LeafMipmaps,
+}
+
+shader_struct! {
+    struct MaterialUniforms {
+        colour: [f32; 4],
+        cutoff: f32,
+        normal_scale: f32,
+        // Vulkan may want 256 bytes between uniform blocks.
+        _padding: [f32; 58],
+    }
+}
+
+const VERTEX_STREAM: VertexStream<'static> = VertexStream {
+    stride: size_of::<Vertex>(),
+    rate: vk::VertexInputRate::VERTEX,
+    attributes: &[
+        (vk::Format::R32G32B32_SFLOAT, offset_of!(Vertex, position)),
+        (vk::Format::R32G32B32_SFLOAT, offset_of!(Vertex, normal)),
+        (vk::Format::R32G32B32A32_SFLOAT, offset_of!(Vertex, tangent)),
+        (vk::Format::R32G32_SFLOAT, offset_of!(Vertex, uv)),
+        (vk::Format::R32G32_SFLOAT, offset_of!(Vertex, normal_uv)),
+        (vk::Format::R32G32B32A32_SFLOAT, offset_of!(Vertex, color)),
+    ],
+};
+
+/// A model that is ready to be drawn, by shaders that include `model/vertex.glsl` and `model/surface.glsl`.
+pub struct Mesh {
+    vertices: Buffer,
+    indices: Buffer,
+    parts: Vec<MeshPart>,
+    pipelines: Vec<Pipeline>,
+    _materials: Buffer,
+    _textures: Textures,
+}
+
+struct MeshPart {
+    indices: Range<u32>,
+    pipeline: usize,
+    material: Slice,
+    textures: Vec<(&'static str, Descriptor)>,
+}
+
+impl Mesh {
+    /// Uploads `model`, and compiles `graphics` for each kind of material in it. Vertex stream 0 is the
+    /// model's, and those of `graphics` follow it.
+    pub fn new(
+        gpu: &Gpu,
+        shaders: &Shaders,
+        model: &Model,
+        options: MeshOptions,
+        graphics: &Graphics<'_>,
+    ) -> Result<Self> {
+        let uniforms = model.parts.iter().map(|part| MaterialUniforms {
+            colour: part.material.color,
+            cutoff: if let Alpha::Mask(cutoff) = part.material.alpha { cutoff } else { 0.0 },
+            normal_scale: part.material.normal_scale,
+            ..Zeroable::zeroed()
+        });
+        let materials = Buffer::with_data(gpu, "materials", &uniforms.collect::<Vec<_>>())?;
+        let streams = [&[VERTEX_STREAM], graphics.streams].concat();
+        let (mut kinds, mut pipelines, mut parts) = (Vec::new(), Vec::new(), Vec::new());
+        let mut textures = Textures::default();
+        for (number, part) in (0..).zip(&model.parts) {
+            let material = &part.material;
+            let solid = material.alpha == Alpha::Opaque;
+            let normal_map = material.normal_texture.filter(|_| options.normal_maps);
+            let mipmaps = if solid { LeafMipmaps::All } else { options.leaf_mipmaps };
+            let corners = &model.indices[part.indices.start as usize..part.indices.end as usize];
+            let tinted = corners.iter().any(|&index| model.vertices[index as usize].color != [1.0; 4]);
+            let defines = Defines::new()
+                .flag("MESH_ALPHA_MASK", matches!(material.alpha, Alpha::Mask(_)))
+                .flag("MESH_ALPHA_BLEND", material.alpha == Alpha::Blend)
+                .flag("MESH_VERTEX_COLOURS", tinted)
+                .flag("MESH_COLOUR_MAP", material.color_texture.is_some())
+                .flag("MESH_NORMAL_MAP", normal_map.is_some())
+                .flag("MESH_COLOUR_MIPMAPS", mipmaps != LeafMipmaps::None)
+                .flag("MESH_ALPHA_MIPMAPS", mipmaps == LeafMipmaps::All)
+                .and(&graphics.defines);
+            let cull = if material.double_sided { vk::CullModeFlags::NONE } else { vk::CullModeFlags::BACK };
+            let kind = (defines.clone(), cull);
+            let pipeline = kinds.iter().position(|known| *known == kind).unwrap_or(kinds.len());
+            if pipeline == kinds.len() {
+                let graphics = Graphics { defines, cull, streams: &streams, ..graphics.clone() };
+                pipelines.push(Pipeline::graphics(gpu, shaders, &graphics)?);
+                kinds.push(kind);
+            }
+
+            let colours = if solid { Content::Colour } else { Content::ColourWithHoles };
+            let maps = [
+                ("material_colours", material.color_texture, colours),
+                ("material_normals", normal_map, Content::Normals),
+            ];
+            let maps = maps.into_iter().filter_map(|(name, texture, content)| {
+                Some(textures.descriptor(gpu, model, texture?, content).map(|descriptor| (name, descriptor)))
+            });
+            let size = size_of::<MaterialUniforms>() as u64;
+            let material = materials.part(number * size, size);
+            parts.push((
+                solid,
+                MeshPart {
+                    indices: part.indices.clone(),
+                    pipeline,
+                    material,
+                    textures: maps.collect::<Result<_>>()?,
+                },
+            ));
+        }
+        // Solid parts go first, so that their depth hides some of the leaves.
+        parts.sort_by_key(|(solid, part)| (!solid, part.pipeline));
+        Ok(Self {
+            vertices: Buffer::with_data(gpu, "mesh vertices", &model.vertices)?,
+            indices: Buffer::with_data(gpu, "mesh indices", &model.indices)?,
+            parts: parts.into_iter().map(|(_, part)| part).collect(),
+            pipelines,
+            _materials: materials,
+            _textures: textures,
+        })
+    }
+
+    /// The run of indices of each part, in the order in which [`Mesh::draw`] visits them.
+    pub fn parts(&self) -> impl ExactSizeIterator<Item = Range<u32>> {
+        self.parts.iter().map(|part| part.indices.clone())
+    }
+
+    /// Binds each part in turn, with `resources` for the caller's own descriptors, and calls `draw` with the
+    /// part's number and indices. That pushes any constants and records the draws, direct or indirect.
+    pub fn draw(
+        &self,
+        rendering: &Rendering<'_>,
+        resources: &[(&str, &dyn Bind)],
+        mut draw: impl FnMut(usize, Range<u32>),
+    ) -> Result<()> {
+        rendering.vertex_buffer(0, &self.vertices);
+        rendering.index_buffer(&self.indices, vk::IndexType::UINT32);
+        for (number, part) in self.parts.iter().enumerate() {
+            let mut all = resources.to_vec();
+            all.push(("material", &part.material));
+            all.extend(part.textures.iter().map(|(name, texture)| (*name, texture as &dyn Bind)));
+            rendering.bind(&self.pipelines[part.pipeline], &all)?;
+            draw(number, part.indices.clone());
+        }
+        Ok(())
+    }
+}
+
+/// The model's textures that are in use, by their number and what they hold.
+#[derive(Default)]
+struct Textures(HashMap<(usize, Content), (Image, Sampler)>);
+
+impl Textures {
+    fn descriptor(
+        &mut self,
+        gpu: &Gpu,
+        model: &Model,
+        texture: usize,
+        content: Content,
+    ) -> Result<Descriptor> {
+        let (image, sampler) = match self.0.entry((texture, content)) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(slot) => slot.insert(upload(gpu, &model.textures[texture], content)?),
+        };
+        Ok(sampler.of(&*image))
+    }
+}
+
+fn upload(gpu: &Gpu, texture: &Texture, content: Content) -> Result<(Image, Sampler)> {
+    let format =
+        if content == Content::Normals { vk::Format::R8G8B8A8_UNORM } else { vk::Format::R8G8B8A8_SRGB };
+    let desc = ImageDesc::texture(UVec2::from(texture.image.dimensions()), format);
+    let image = Image::with_data(gpu, "material texture", desc, &mip_chain(&texture.image, content))?;
+    let [across, down] = texture.wrap.map(|wrap| match wrap {
+        Wrap::Repeat => vk::SamplerAddressMode::REPEAT,
+        Wrap::Mirror => vk::SamplerAddressMode::MIRRORED_REPEAT,
+        Wrap::Clamp => vk::SamplerAddressMode::CLAMP_TO_EDGE,
+    });
+    let sampler = Sampler::info(vk::Filter::LINEAR, across)
+        .address_mode_v(down)
+        .mag_filter(if texture.pixelated { vk::Filter::NEAREST } else { vk::Filter::LINEAR })
+        .mipmap_mode(vk::SamplerMipmapMode::LINEAR);
+    Ok((image, Sampler::new(gpu, "material texture", &sampler)?))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_material_block_matches_its_twin() {
+        crate::gpu::check_layout::<MaterialUniforms>("model/surface.glsl", &Defines::new()).unwrap();
+    }
+}
