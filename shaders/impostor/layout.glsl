@@ -30,8 +30,9 @@ float azimuth_turns(vec3 direction) {
 // Where a direction lies among the tiles, whose own directions are at whole numbers.
 vec2 grid_position(vec3 direction) {
 #if IMPOSTOR_HEMI_OCT
-    // From below, the horizon at the same azimuth stands in.
-    float sum = abs(direction.x) + abs(direction.z) + max(direction.y, 0.0);
+    // From further below, the lowest tiles at the same azimuth stand in.
+    float height = direction.y + IMPOSTOR_DIP * length(direction.xz);
+    float sum = abs(direction.x) + abs(direction.z) + max(height, 0.0);
     vec2 level = sum > 1e-6 ? direction.xz / sum : vec2(0.0, 1.0);
     vec2 square = vec2(level.x - level.y, level.x + level.y);
 #elif IMPOSTOR_OCTAHEDRAL

@@ -10,10 +10,9 @@ layout(location = 0) out vec4 colour;
 void main() {
     vec3 point = point_and_pixel.xyz;
 #if IMPOSTOR_CHOICE_PIXEL
-#ifndef X_RAY
-#define X_RAY 0.0
-#endif
-    ImpostorView view = impostor_view(impostor_colours, impostor_table, normalize(eye - X_RAY * point));
+    ImpostorView view = impostor_view(impostor_colours, impostor_table, normalize(eye));
+#elif IMPOSTOR_CHOICE_RAY
+    ImpostorView view = impostor_view(impostor_colours, impostor_table, normalize(eye - point));
 #endif
     ImpostorSample seen = impostor_sample(impostor_colours, impostor_normals, view, point, eye, point_and_pixel.w);
     float alpha = impostor_alpha(seen.coverage, gl_FragCoord.xy - centre_pixel, number);

@@ -107,17 +107,12 @@ ImpostorSample impostor_sample(sampler2DArray colours, sampler2DArray normals, I
         vec2 slope = ray.xy / ray.z * mapping.xy;
         vec2 uv = start.xy * mapping.xy + mapping.zw - slope * start.z;
 #if IMPOSTOR_PROJECTION_PARALLAX
-#ifndef X_L1
-#define X_L1 2.0
-#endif
-        float depth = read_tile(normals, tile, uv, max(level, X_L1)).a * 2.0 - 1.0;
-#ifdef X_L2
-        depth = read_tile(normals, tile, uv + slope * depth, max(level, X_L2)).a * 2.0 - 1.0;
-#endif
-#ifdef X_L3
-        depth = read_tile(normals, tile, uv + slope * depth, max(level, X_L3)).a * 2.0 - 1.0;
-#endif
-        uv += slope * depth;
+        // Foliage has no one surface to converge on, so the search runs from blurred depth to sharper depth.
+        vec2 on_plane = uv;
+        [[unroll]] for (int steps_left = IMPOSTOR_PARALLAX_STEPS; steps_left > 0; steps_left--) {
+            float depth = read_tile(normals, tile, uv, max(level, 1.5 * steps_left)).a * 2.0 - 1.0;
+            uv = on_plane + slope * depth;
+        }
 #endif
 
         vec4 colour = read_tile(colours, tile, uv, level);

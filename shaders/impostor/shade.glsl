@@ -7,13 +7,11 @@
 vec3 shade_impostor(vec3 albedo, vec3 normal) {
 #if IMPOSTOR_SOFT_NORMALS && !defined(DEBUG_NORMALS)
     // A pixel holds many leaves, and wants the mean of max(N.L, 0) = (N.L + |N.L|) / 2. The mean normal gives the
-    // first term exactly. What it lacks in length tells how far the normals stray, and so gives the second.
-#ifndef X_K
-#define X_K 0.25
-#endif
+    // first term exactly. What it lacks in length tells how far the normals stray, and so gives the second:
+    // the 0.25 makes it 1/2, as it should be, for normals that point everywhere.
     float facing = dot(normal, TO_SUN);
     float stray = max(1.0 - dot(normal, normal), 0.0);
-    return albedo * (SUN_LIGHT * 0.5 * (facing + sqrt(facing * facing + X_K * stray)) + SKY_LIGHT);
+    return albedo * (SUN_LIGHT * 0.5 * (facing + sqrt(facing * facing + 0.25 * stray)) + SKY_LIGHT);
 #else
     return shade(albedo, normal * inversesqrt(max(dot(normal, normal), 1e-12)));
 #endif

@@ -43,6 +43,11 @@ impl BakeSwitches {
         self.tiles * self.tiles
     }
 
+    /// The slope at which the lowest hemi-octahedral tiles lie below the horizon.
+    pub(super) fn dip(&self) -> f32 {
+        self.below_horizon.to_radians().tan()
+    }
+
     /// The direction that a tile is baked from.
     pub fn tile_direction(&self, tile: u32) -> Vec3 {
         let (side, last) = (self.tiles as f32, self.tile_count() - 1);
@@ -55,7 +60,8 @@ impl BakeSwitches {
             Layout::RingTop => direction_at(tile as f32 / last as f32 * TAU, 0.0),
             Layout::HemiOct => {
                 let level = vec2(square.x + square.y, square.y - square.x) / 2.0;
-                vec3(level.x, 1.0 - square.abs().max_element(), level.y).normalize()
+                vec3(level.x, 1.0 - square.abs().max_element() - self.dip() * level.length(), level.y)
+                    .normalize()
             }
             Layout::Octahedral => {
                 let height = 1.0 - square.abs().element_sum();
@@ -108,8 +114,9 @@ impl BakeSwitches {
                 vec2(turns(direction) * 2.0 - 1.0, direction.y.atan2(direction.xz().length()) * 2.0 / PI)
             }
             Layout::HemiOct => {
-                // From below, the horizon at the same azimuth stands in.
-                let sum = direction.xz().abs().element_sum() + direction.y.max(0.0);
+                // From further below, the lowest tiles at the same azimuth stand in.
+                let height = direction.y + self.dip() * direction.xz().length();
+                let sum = direction.xz().abs().element_sum() + height.max(0.0);
                 let level = if sum > 1e-6 { direction.xz() / sum } else { Vec2::Y };
                 vec2(level.x - level.y, level.x + level.y)
             }

@@ -135,6 +135,8 @@ choice! {
         Pixel = "CHOICE_PIXEL",
         /// The same choice, made in the vertex shader.
         Vertex = "CHOICE_VERTEX",
+        /// In every pixel, by its own ray. From nearby, a model's top and foot are seen from different angles.
+        Ray = "CHOICE_RAY",
     }
 }
 
@@ -164,6 +166,9 @@ pub struct BakeSwitches {
     pub tile_size: u32,
     /// Where in an octahedral grid the directions lie.
     pub tile_grid: TileGrid,
+    /// Degrees by which `hemi_oct` reaches below the horizon, for eyes that look up into a crown.
+    #[schemars(range(min = 0.0, max = 45.0))]
+    pub below_horizon: f32,
     /// What a tile shows.
     pub framing: Framing,
     /// The space that normals are stored in.
@@ -192,6 +197,7 @@ impl Default for BakeSwitches {
             tiles: 12,
             tile_size: 128,
             tile_grid: TileGrid::Centres,
+            below_horizon: 0.0,
             framing: Framing::Sphere,
             normal_frame: NormalFrame::Object,
             normal_maps: true,
@@ -218,6 +224,9 @@ pub struct ImpostorSwitches {
     pub quad: Quad,
     /// How a pixel finds its place in a tile.
     pub projection: Projection,
+    /// How often parallax reads the depth of each tile.
+    #[schemars(range(min = 1, max = 4))]
+    pub parallax_steps: u32,
     /// Where tiles are chosen.
     pub tile_choice: TileChoice,
     /// What becomes of a partly covered pixel.
@@ -240,6 +249,7 @@ impl Default for ImpostorSwitches {
             tile_blend: TileBlend::Bilinear,
             quad: Quad::Facing,
             projection: Projection::Flat,
+            parallax_steps: 1,
             tile_choice: TileChoice::Pixel,
             alpha: Coverage::Test,
             soft_normals: false,
@@ -294,6 +304,19 @@ impl ImpostorSwitches {
                 "set `tile_grid = \"centres\"`",
             ),
             (
+                bake.below_horizon != 0.0 && bake.layout != Layout::HemiOct,
+                "below_horizon",
+                "only `hemi_oct` can be stretched below the horizon",
+                "set `below_horizon = 0`",
+            ),
+            (
+                self.tile_choice == TileChoice::Ray
+                    && (self.projection == Projection::Flat || bake.normal_frame == NormalFrame::View),
+                "tile_choice",
+                "a choice by ray leaves no one plane for flat tiles or view-space normals",
+                "set `projection = \"plane\"` and `normal_frame = \"object\"`, or `tile_choice = \"pixel\"`",
+            ),
+            (
                 blends && bake.layout == Layout::RingTop,
                 "tile_blend",
                 "`ring_top` has no grid of tiles to blend",
@@ -342,6 +365,8 @@ impl ImpostorSwitches {
         let defines = Defines::new()
             .with("IMPOSTOR_TILES", bake.tiles)
             .with("IMPOSTOR_MIP_BIAS", format!("({:?})", self.mip_bias))
+            .with("IMPOSTOR_PARALLAX_STEPS", self.parallax_steps)
+            .with("IMPOSTOR_DIP", format!("{:?}", bake.dip()))
             .flag("IMPOSTOR_ISOLATED", bake.isolate_tiles)
             .flag("IMPOSTOR_DEPTH", bake.bake_depth)
             .flag("IMPOSTOR_SOFT_NORMALS", self.soft_normals)
