@@ -11,5 +11,6 @@ use crate::study::Registry;
 /// Every shipped study.
 pub fn shipped() -> Registry {
     let registry = Registry::default().with::<calibrate::Calibrate>();
+    let registry = impostor::register(registry);
     features::register(registry)
 }
