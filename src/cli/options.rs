@@ -62,13 +62,8 @@ impl DeviceArgs {
         GpuOptions { device: self.device.clone(), validate: self.validate, surface_extensions: &[] }
     }
 
-    /// Opens the device for `work`, and closes it again, so that what validation says of leaks counts too.
     pub fn with_gpu<T>(&self, work: impl FnOnce(&Gpu) -> Result<T>) -> Result<T> {
-        let gpu = Gpu::new(&self.options())?;
-        let (validation, value) = (gpu.validation().cloned(), work(&gpu)?);
-        drop(gpu);
-        validation.map_or(Ok(()), |validation| validation.check())?;
-        Ok(value)
+        Gpu::scoped(&self.options(), work)
     }
 }
 

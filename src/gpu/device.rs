@@ -108,6 +108,15 @@ impl Gpu {
         })))
     }
 
+    /// Opens a device for `work`, and closes it again, so that what validation says of leaks counts too.
+    pub fn scoped<T>(options: &GpuOptions, work: impl FnOnce(&Gpu) -> Result<T>) -> Result<T> {
+        let gpu = Gpu::new(options)?;
+        let (validation, value) = (gpu.validation().cloned(), work(&gpu)?);
+        drop(gpu);
+        validation.map_or(Ok(()), |validation| validation.check())?;
+        Ok(value)
+    }
+
     /// What the device is.
     pub fn info(&self) -> &DeviceInfo {
         &self.0.adapter.info
