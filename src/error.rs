@@ -59,7 +59,12 @@ impl Error {
     /// `given` is not one of the `known` names of a `what`. Suggests the nearest.
     pub fn unknown<S: AsRef<str>>(what: &str, given: &str, known: impl IntoIterator<Item = S>) -> Self {
         let known: Vec<String> = known.into_iter().map(|name| name.as_ref().to_owned()).collect();
-        let likeness = |name: &&String| strsim::jaro_winkler(&given.to_lowercase(), &name.to_lowercase());
+        let likeness = |name: &&String| {
+            let (given, name) = (given.to_lowercase(), name.to_lowercase());
+            // People seldom get the first letter wrong.
+            let same_start = given.chars().next() == name.chars().next();
+            strsim::jaro_winkler(&given, &name) + if same_start { 0.1 } else { 0.0 }
+        };
         let nearest = known.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
         let choices = format!("choices are: {}", known.join(", "));
         Self::input(format!("unknown {what} `{given}`")).help(match nearest {

@@ -3,6 +3,7 @@
 mod bake;
 mod compare;
 mod devices;
+mod init;
 mod inspect;
 mod list;
 mod options;
@@ -11,12 +12,13 @@ mod run;
 mod table;
 mod view;
 
+use std::ffi::OsString;
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 use crate::study::Registry;
-use crate::{ErrorKind, console, profile};
+use crate::{Error, ErrorKind, Result, console, experiment, profile};
 
 /// Tells which way of drawing something is faster, by how much, how surely, and what it costs in the picture.
 #[derive(Parser)]
@@ -42,26 +44,53 @@ enum Command {
     List(list::Args),
     /// List the Vulkan devices and their abilities
     Devices,
+    /// Write an editable copy of the experiments, shaders and scripts
+    Init(init::Args),
+    /// Print the JSON Schema of experiment files, for an editor
+    Schema,
+    /// Print completions for a shell
+    Completions { shell: clap_complete::Shell },
 }
 
-/// Runs the command that the process was given, with these studies.
+impl Command {
+    fn run(self, registry: &Registry) -> Result<()> {
+        match self {
+            Self::Run(args) => run::run(&args, registry)?,
+            Self::Render(args) => render::run(&args, registry)?,
+            Self::View(args) => view::run(&args, registry)?,
+            Self::Compare(args) => compare::run(&args)?,
+            Self::Bake(args) => bake::run(&args, registry)?,
+            Self::Inspect(args) => inspect::run(&args)?,
+            Self::List(args) => list::run(&args, registry)?,
+            Self::Devices => devices::run()?,
+            Self::Init(args) => init::run(&args, registry)?,
+            Self::Schema => console::print(format!("{:#}", experiment::json_schema(registry))),
+            Self::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Self::command(), "vklab", &mut script);
+                console::print(String::from_utf8_lossy(&script));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Runs a command line, whose first word is the program's name, with these studies.
+pub fn run(
+    arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>,
+    registry: &Registry,
+) -> Result<()> {
+    Command::try_parse_from(arguments).map_err(Error::input)?.run(registry)
+}
+
+/// Runs the command that the process was given, prints any error, and returns the exit status.
 pub fn main(registry: &Registry) -> ExitCode {
-    let outcome = match Command::parse() {
-        Command::Run(args) => run::run(&args, registry),
-        Command::Render(args) => render::run(&args, registry),
-        Command::View(args) => view::run(&args, registry),
-        Command::Compare(args) => compare::run(&args),
-        Command::Bake(args) => bake::run(&args, registry),
-        Command::Inspect(args) => inspect::run(&args),
-        Command::List(args) => list::run(&args, registry),
-        Command::Devices => devices::run(),
-    };
-    let status = outcome.map_or_else(
-        |error| {
+    let status = match Command::parse().run(registry) {
+        Ok(()) => 0,
+        Err(error) => {
             console::say(format!("error: {error}"));
             if error.kind() == ErrorKind::Failed { 1 } else { 2 }
-        },
-        |()| 0,
-    );
+        }
+    };
     if profile::is_on() { profile::flush_and_exit(status) } else { status.into() }
 }

@@ -30,7 +30,7 @@ pub(super) struct Document {
 }
 
 /// The shape of a whole experiment of `study`, less `[sweep]` and `[quick]`.
-pub(crate) fn experiment_shape(study: &Registered) -> Shape {
+pub(super) fn experiment_shape(study: &Registered) -> Shape {
     let switches = [study.switches.fields(), Shape::describe::<VariantOptions>().fields()].concat();
     let shared = switches.iter().filter(|field| field.name != "like").cloned().collect();
     let tables = [

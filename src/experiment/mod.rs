@@ -2,6 +2,7 @@
 
 mod case;
 mod document;
+mod schema;
 mod settings;
 mod source;
 #[cfg(test)]
@@ -12,6 +13,7 @@ use std::path::Path;
 pub(crate) use case::label;
 pub use case::{Case, Variant};
 use document::Document;
+pub use schema::json_schema;
 use settings::Heading;
 pub use settings::Measure;
 pub use source::{Source, shipped};

@@ -2,6 +2,7 @@
 
 mod features;
 mod forest;
+mod harness;
 mod impostor;
 mod signs;
 mod support;

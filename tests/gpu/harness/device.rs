@@ -1,0 +1,152 @@
+//! The Vulkan layer.
+
+use glam::uvec2;
+use vklab::ErrorKind;
+use vklab::gpu::{
+    Access, Account, Buffer, Defines, Feature, Image, ImageDesc, Memory, Pipeline, Shaders, check_layout, vk,
+};
+
+use super::probe;
+use crate::support::{gpu, player};
+
+/// Shaders in a folder of their own.
+fn shaders(files: &[(&str, &str)]) -> (Shaders, tempfile::TempDir) {
+    let folder = tempfile::tempdir().unwrap();
+    files.iter().for_each(|(name, source)| std::fs::write(folder.path().join(name), source).unwrap());
+    (Shaders { folder: Some(folder.path().into()), ..Shaders::default() }, folder)
+}
+
+#[test]
+fn buffers_and_images_give_back_what_they_were_given() {
+    let gpu = gpu();
+    let words: Vec<u32> = (0..5_000_000).collect();
+    assert!(Buffer::with_data(&gpu, "words", &words).unwrap().read::<u32>().unwrap() == words);
+
+    let desc = ImageDesc { layers: Some(2), ..ImageDesc::texture(uvec2(2, 2), vk::Format::R8_UNORM) };
+    let image = Image::with_data(&gpu, "layers", desc, &[&[1u8, 2, 3, 4, 5, 6, 7, 8][..], &[9, 10]]).unwrap();
+    assert_eq!(image.read::<u8>(1, Access::SAMPLED).unwrap(), [9, 10]);
+}
+
+#[test]
+fn uploads_of_any_size_stay_apart() {
+    let gpu = gpu();
+    let sizes = [1, 5000, 0, 3, 70_000, 64, 9000];
+    let to = Buffer::new(&gpu, "to", 4 * sizes.iter().sum::<u64>(), Memory::Device).unwrap();
+    let expected: Vec<u32> = (0..).zip(sizes).flat_map(|(value, size)| vec![value; size as usize]).collect();
+    gpu.run("uploads", |commands| {
+        let rooms: Vec<_> =
+            sizes.iter().map(|&size| commands.allocate::<u32>(size as usize).unwrap()).collect();
+        (0..).zip(rooms).fold(0, |offset, (value, (room, slice))| {
+            room.fill(value);
+            commands.copy_buffer(slice, to.part(offset, slice.size));
+            offset + slice.size
+        });
+        Ok(())
+    })
+    .unwrap();
+    assert!(to.read::<u32>().unwrap() == expected);
+}
+
+#[test]
+fn a_missing_barrier_fails_under_validation() {
+    let gpu = gpu();
+    let [from, to] = ["from", "to"].map(|name| Buffer::new(&gpu, name, 64, Memory::Device).unwrap());
+    let error = gpu.run("race", |commands| {
+        commands.fill_buffer(&from, 1);
+        commands.copy_buffer(&from, &to);
+        Ok(())
+    });
+    let error = error.unwrap_err();
+    assert!(error.kind() == ErrorKind::Failed && error.message().contains("READ_AFTER_WRITE"), "{error}");
+}
+
+#[test]
+fn a_raised_flag_fails_the_submission() {
+    let gpu = gpu();
+    let flags = Buffer::with_data(&gpu, "flags", &[0u32, 3]).unwrap();
+    let check = |offset| {
+        gpu.run("check", |commands| commands.fail_unless_zero(flags.part(offset, 4), "the list overflowed"))
+    };
+    assert_eq!((check(0), check(4).unwrap_err().message()), (Ok(()), "the list overflowed"));
+}
+
+#[test]
+fn more_threads_than_one_dimension_holds_all_run_once() {
+    let source = "#version 460\n#include \"common/prelude.glsl\"\nlayout(binding = 1) buffer Hits { uint hits[]; };\n\
+                  void main() { if (thread_index() < hits.length()) atomicAdd(hits[thread_index()], 1); }";
+    let (gpu, (shaders, _folder)) = (gpu(), shaders(&[("hit.comp", source)]));
+    let pipeline = Pipeline::compute(&gpu, &shaders, "hit.comp", &Defines::new()).unwrap();
+    let hits = Buffer::with_data(&gpu, "hits", &[0u32; 70_001]).unwrap();
+    let unbound = gpu.run("hit", |commands| commands.bind(&pipeline, &[("Hit", &hits)])).unwrap_err();
+    assert!(unbound.message().contains("`Hits`, which it was not given"), "{unbound}");
+    gpu.run("hit", |commands| {
+        commands.bind(&pipeline, &[("Hits", &hits)]).map(|()| commands.dispatch_threads(70_001, 1))
+    })
+    .unwrap();
+    assert!(hits.read::<u32>().unwrap().iter().all(|&count| count == 1));
+}
+
+#[test]
+fn an_error_in_an_include_shows_that_file_and_line() {
+    let main = "\u{feff}#version 460\r\n#include \"part.glsl\"\r\n#include \"part.glsl\"\r\nvoid main() {}";
+    let (shaders, folder) =
+        shaders(&[("main.comp", main), ("part.glsl", "// A comment.\n\nfloat f() { return nothing; }\n")]);
+    let (gpu, part) = (gpu(), folder.path().join("part.glsl"));
+    let compile = |defines| Pipeline::compute(&gpu, &shaders, "main.comp", &defines).map(drop);
+    let message = compile(Defines::new()).unwrap_err().to_string();
+    assert!(
+        message.contains(&format!("--> {}:3:1", part.display())) && message.contains("3 | float f()"),
+        "{message}"
+    );
+    assert_eq!(compile(Defines::new().with("nothing", "0.0")), Ok(()));
+}
+
+#[test]
+fn the_layout_check_sees_a_field_out_of_place() {
+    vklab::shader_struct! { struct Work { steps: u32, count: u32 } }
+    let error =
+        check_layout::<Work>("calibrate/work.comp", &Defines::new().with("WORKGROUP_SIZE", 1)).unwrap_err();
+    assert!(error.message().contains("Work differs"), "{error}");
+}
+
+#[test]
+fn memory_is_charged_to_its_owner_until_it_is_freed() {
+    let (gpu, account) = (gpu(), Account::default());
+    let buffer = gpu.charging(&account, || Buffer::new(&gpu, "mine", 1 << 20, Memory::Device)).unwrap();
+    let _other = Buffer::new(&gpu, "other", 1 << 20, Memory::Device).unwrap();
+    assert_eq!(account.bytes(), 1 << 20);
+    drop(buffer);
+    assert_eq!(account.bytes(), 0);
+}
+
+#[test]
+fn shared_work_is_billed_to_each_variant_and_redone_for_an_edited_shader() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::create_dir(folder.path().join("probe")).unwrap();
+    std::fs::write(folder.path().join("probe/bake.comp"), "#version 460\nvoid main() { int edited; }")
+        .unwrap();
+    let edited = format!("variant.edited={{ shaders = '{}' }}", folder.path().display());
+    let scene = probe::scene(&["variant.dim={ defines = { LIGHT = 0.5 } }", &edited]);
+    let players = ["plain", "dim", "edited"].map(|name| player(&scene, name));
+    let cost = |column| {
+        players.each_ref().map(|player| player.costs().iter().find(|(name, _)| *name == column).unwrap().1)
+    };
+    let [plain, dim, edited] = cost("baked_at");
+    assert!(plain == dim && plain != edited);
+    assert!(cost("gpu_bytes").iter().all(|bytes| (1_048_576.0..1_060_000.0).contains(bytes)));
+}
+
+#[test]
+fn counts_include_what_only_the_device_knows() {
+    let drawn = player(&probe::scene(&[]), "plain").pose(0.into(), |view| view).unwrap();
+    assert_eq!(
+        ["draws", "vertices", "sevens"].map(|name| drawn.count(name)),
+        [Some(1.0), Some(12.0), Some(7.0)]
+    );
+    if gpu().has(Feature::PipelineStatistics) {
+        // Two instances of 32 by 16 pixels. A driver may count whole blocks along the edges.
+        assert!((1024.0..2048.0).contains(&drawn.count("fragment_invocations").unwrap()));
+    }
+    let [pass] = drawn.measured.passes[..] else { panic!("one pass") };
+    assert!(pass.name == "rectangle" && pass.ms > 0.0 && pass.ms <= drawn.measured.gpu_ms.unwrap());
+}
