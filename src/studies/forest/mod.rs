@@ -1,1 +1,192 @@
-//! How fast can a forest of billboards be drawn?
+//! How fast can a million trees be drawn? `docs/forest.md` explains the techniques.
+//!
+//! A [`Planting`] gives a list of [`Tree`]s, any such list becomes a [`Forest`], and [`Forest::prepare`] makes the
+//! technique that the [`Switches`] choose. None of those draws the ground, so another study can use them too.
+
+mod atlases;
+mod budget;
+mod cells;
+mod meshes;
+mod planting;
+mod quads;
+mod sorted;
+mod species;
+mod switches;
+mod table;
+mod tiles;
+mod views;
+mod visible;
+
+use std::path::PathBuf;
+use std::rc::Rc;
+
+use glam::{Vec3, Vec3Swizzles};
+pub use planting::{Planting, Tree};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+pub use species::{Forest, Species};
+pub use switches::{Billboard, Switches};
+
+use self::atlases::Atlases;
+use crate::Result;
+use crate::scene::impostor::Subject;
+use crate::scene::landscape::{Landscape, Terrain};
+use crate::scene::{Frame, Stage};
+use crate::study::{AssetPath, Registry, Setup, Study, Technique};
+
+pub(super) fn register(registry: Registry) -> Registry {
+    registry.with::<ForestStudy>()
+}
+
+impl Forest {
+    /// The technique that draws these trees, and nothing else, into a frame.
+    ///
+    /// Draw it after all that is opaque: it blends the edges of its trees over what the frame holds.
+    pub fn prepare(self: &Rc<Self>, switches: &Switches, setup: &Setup<'_>) -> Result<Box<dyn Technique>> {
+        switches.check(self.species.len())?;
+        let atlases = || Atlases::new(self, &switches.impostor, setup);
+        Ok(match switches.billboard {
+            Billboard::Cpu | Billboard::Gpu => {
+                Box::new(quads::InstancedQuads::new(self, atlases()?, switches.billboard, setup)?)
+            }
+            Billboard::Sorted | Billboard::MeshShader | Billboard::None => {
+                Box::new(sorted::SortedForest::new(self, switches, setup)?)
+            }
+            Billboard::Tiles => Box::new(tiles::TiledForest::new(self, atlases()?, switches, setup)?),
+        })
+    }
+}
+
+/// The `[scene]` table.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Scene {
+    /// The tree: `builtin:pine`, `builtin:broadleaf`, a .gltf or .glb file, or a folder from `vklab bake`.
+    pub model: AssetPath,
+    /// Further species, which grow in stands among the first.
+    #[schemars(length(max = 7))]
+    pub other_models: Vec<AssetPath>,
+    /// How many trees.
+    #[schemars(range(min = 1, max = 100_000_000))]
+    pub count: u32,
+    /// Decides where the trees stand, and how the built-in ones grow.
+    #[schemars(range(max = 4_294_967_295u32))]
+    pub seed: u32,
+    /// The metres between trees, on average.
+    #[schemars(range(min = 1, max = 100))]
+    pub spacing: f32,
+    /// The height of a tree in metres, on average.
+    #[schemars(range(min = 0.5, max = 100))]
+    pub tree_height: f32,
+    /// Scales the hills. At 0 the ground is flat.
+    #[schemars(range(min = 0, max = 4))]
+    pub relief: f32,
+    /// The radius of a level clearing round the origin, in metres.
+    #[schemars(range(min = 0, max = 2000))]
+    pub clearing: f32,
+}
+
+impl Default for Scene {
+    fn default() -> Self {
+        Self {
+            model: "builtin:pine".into(),
+            other_models: Vec::new(),
+            count: 100_000,
+            seed: 1,
+            spacing: 6.0,
+            tree_height: 12.0,
+            relief: 1.0,
+            clearing: 0.0,
+        }
+    }
+}
+
+impl Scene {
+    fn models(&self) -> impl Iterator<Item = &AssetPath> {
+        std::iter::once(&self.model).chain(&self.other_models)
+    }
+
+    /// Where its trees stand, and on what ground.
+    pub fn planting(&self) -> Planting {
+        Planting {
+            count: self.count,
+            spacing: self.spacing,
+            species: self.models().count() as u32,
+            clearing: self.clearing,
+            seed: self.seed.into(),
+            terrain: Terrain { relief: self.relief, level_radius: self.clearing },
+        }
+    }
+
+    /// Opens its models and plants them.
+    pub fn forest(&self, setup: &Setup<'_>) -> Result<Forest> {
+        let species =
+            self.models().map(|model| Species::open(model, self.seed.into(), self.tree_height, setup));
+        let species = species.collect::<Result<_>>()?;
+        Forest::new(&self.planting().trees(), species)
+    }
+}
+
+/// A planted forest on its ground.
+pub struct ForestStudy {
+    forest: Rc<Forest>,
+    planting: Planting,
+}
+
+impl Study for ForestStudy {
+    const NAME: &'static str = "forest";
+    const DEBUG_VIEWS: &'static [&'static str] = &["normals", "levels"];
+    type Scene = Scene;
+    type Switches = Switches;
+
+    fn check(scene: &Scene, switches: &Switches) -> Result<()> {
+        switches.check(scene.models().count())
+    }
+
+    fn inputs(scene: &Scene) -> Result<Vec<PathBuf>> {
+        let files = scene.models().map(|model| Ok(Subject::open(model, scene.seed.into())?.files));
+        Ok(files.collect::<Result<Vec<_>>>()?.concat())
+    }
+
+    fn memory(scene: &Scene, switches: &Switches) -> u64 {
+        // The planted list and the packed one, and what the technique adds to them.
+        let bytes_a_tree = match switches.billboard {
+            Billboard::Cpu => 34 + 48 + 64,
+            Billboard::Gpu => 34 + 24,
+            _ => 34 + 10,
+        };
+        u64::from(scene.count) * bytes_a_tree
+    }
+
+    fn load(scene: &Scene, setup: &Setup<'_>) -> Result<Self> {
+        Ok(Self { forest: Rc::new(scene.forest(setup)?), planting: scene.planting() })
+    }
+
+    fn stage(&self) -> Stage {
+        let (ground, half_width) = (self.planting.terrain.heights(), self.planting.width() / 2.0);
+        let crown = self.forest.crown;
+        Stage {
+            centre: crown.center + Vec3::Y * ground(crown.center.xz()),
+            radius: half_width + crown.radius,
+            track_radius: (half_width / 3.0).min(500.0),
+            ground: Rc::new(ground),
+        }
+    }
+
+    fn prepare(self: Rc<Self>, switches: &Switches, setup: &Setup<'_>) -> Result<Box<dyn Technique>> {
+        let landscape = Landscape::new(setup.gpu, setup.shaders, self.planting.terrain)?;
+        Ok(Box::new(OnLandscape { landscape, trees: self.forest.prepare(switches, setup)? }))
+    }
+}
+
+struct OnLandscape {
+    landscape: Landscape,
+    trees: Box<dyn Technique>,
+}
+
+impl Technique for OnLandscape {
+    fn draw(&mut self, frame: &Frame<'_>) -> Result<()> {
+        self.landscape.draw(frame)?;
+        self.trees.draw(frame)
+    }
+}

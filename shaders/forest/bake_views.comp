@@ -1,0 +1,55 @@
+#version 460
+// Fills one set of pictures in the table of views, by supersampling the published shader over a pixel.
+
+#include "forest/surface.glsl"
+#include "forest/views.glsl"
+
+layout(local_size_x = 64) in;
+
+layout(binding = 2) writeonly buffer Views { uint views[]; };
+
+// Its twin is in src/studies/forest/views.rs.
+layout(push_constant, scalar) uniform Bake {
+    Pictures picture;
+    uint species;
+    uint samples;
+    uint is_hedge;
+} bake;
+
+const uint YAWS = 6;
+const float SUPERSAMPLING = 3.0; // Chooses the level of the atlas that each sample reads.
+
+void main() {
+    uint index = thread_index(), area = bake.picture.width * bake.picture.height;
+    if (index >= VIEWS * area) return;
+    vec3 to_eye = direction_of(index / area);
+    vec2 size = vec2(bake.picture.width, bake.picture.height);
+    vec2 texel = vec2(index % bake.picture.width, index % area / bake.picture.width) + 0.5 - size / 2.0;
+    bool is_hedge = bake.is_hedge != 0;
+
+    float pixel = is_hedge ? 0.5 : TEXELS_A_PIXEL / bake.picture.texels_a_radius;
+    vec2 footprint = is_hedge ? vec2(2.0, 1.0 / bake.picture.texels_a_radius) : vec2(pixel);
+
+    vec3 colour = vec3(0.0);
+    vec2 swing = vec2(0.0);
+    float hits = 0.0;
+    for (uint i = 0; i < bake.samples; i++) {
+        // A Fibonacci lattice, whose points differ in both x and y.
+        vec2 offset = vec2((float(i) + 0.5) / float(bake.samples), fract(float(i) * 0.618034 + 0.573)) - 0.5;
+        vec2 at = texel / bake.picture.texels_a_radius + offset * footprint;
+        vec2 own_turn = turn_by(is_hedge ? TAU * fract(float(i) * 0.754878) : 0.0);
+        ImpostorSample surface = surface_at(bake.species, turned_back(to_eye, own_turn), at, pixel / SUPERSAMPLING);
+        if (surface.coverage < 0.5 || max(abs(at.x), abs(at.y)) > 1.0) continue;
+        hits += 1.0;
+        for (uint yaw = 0; yaw < YAWS; yaw++) {
+            vec2 turn = turn_by(TAU * float(yaw) / float(YAWS));
+            vec3 light = lit(surface, is_hedge ? own_turn : turn);
+            colour += light;
+            swing += 2.0 * (light.r + light.g + light.b) * turn;
+        }
+    }
+    swing /= max(colour.r + colour.g + colour.b, 1e-6);
+    colour /= max(hits, 1.0) * float(YAWS);
+    float dither = float(hash(index) >> 8) / 16777216.0 * 0.999;
+    views[bake.picture.first_texel + index] = pack_view_texel(colour, hits / float(bake.samples), swing, dither);
+}

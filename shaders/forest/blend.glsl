@@ -1,0 +1,30 @@
+// What the two layers' pixel shaders share. Each walks its pixel's sprites from the nearest, until no light is left.
+
+#include "forest/tiles.glsl"
+
+layout(binding = 2) uniform usamplerBuffer runs;
+layout(binding = 3) uniform usamplerBuffer chunks;
+layout(binding = 4) uniform usamplerBuffer sprites;
+layout(binding = 5) uniform samplerBuffer backdrop_depth;
+
+layout(location = 0) out vec4 target; // Multiplied by its alpha.
+
+// What shows through less than this changes no pixel by more than a level or two.
+const float OPAQUE = bool(EARLY_OUT) ? 0.02 : -1.0;
+
+// The chunks of this pixel's tile.
+uvec2 read_run() { return texelFetch(runs, int(tile_index(uvec2(gl_FragCoord.xy) / TILE))).xy; }
+
+uint read_mask(uint chunk, uint mask) { return texelFetch(chunks, int(chunk * CHUNK_WORDS + CHUNK + mask)).x; }
+
+// Takes the nearest sprite out of `mask`.
+Sprite take_sprite(uint chunk, inout uint mask) {
+    uint number = texelFetch(chunks, int(chunk * CHUNK_WORDS) + findLSB(mask)).x;
+    mask &= mask - 1;
+    return read_sprite(sprites, number);
+}
+
+// How far along its ray this pixel's ground is, or whatever else was drawn before the forest.
+float backdrop_distance() {
+    return frame.near / max(texelFetch(backdrop_depth, int(gl_FragCoord.y) * int(frame.size.x) + int(gl_FragCoord.x)).x, 1e-20);
+}

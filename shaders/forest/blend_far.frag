@@ -1,0 +1,40 @@
+#version 460
+// Small trees and proxies: one fetch from the table of views for each, blended front to back.
+
+#include "forest/blend.glsl"
+#include "forest/views.glsl"
+
+layout(binding = 6) uniform usamplerBuffer views;
+
+void main() {
+    uvec2 run = read_run(), within = uvec2(gl_FragCoord.xy) % TILE;
+    if (run.x == run.y) discard;
+    vec3 ray = ray_through(gl_FragCoord.xy), colour = vec3(0.0);
+    float backdrop = backdrop_distance(), light = 1.0, largest_share = 0.0, distance = backdrop;
+
+    for (uint chunk = run.x; chunk < run.y && light > OPAQUE; chunk++) {
+        uint mask = read_mask(chunk, within.x) & read_mask(chunk, TILE + within.y);
+        while (mask != 0 && light > OPAQUE) {
+            Sprite sprite = take_sprite(chunk, mask);
+            vec3 hit = meet(sprite, ray);
+            ivec2 size = ivec2(sprite.picture.yy >> uvec2(0, 8)) & 255;
+            vec2 half_size = 0.5 * vec2(size);
+            bool is_hit = all(lessThan(abs(hit.xy), half_size - 1e-3)) && hit.z < backdrop && hit.z > 0.0;
+            ivec2 at = is_hit ? ivec2(hit.xy + half_size) : ivec2(0);
+            vec2 turn = vec2(ivec2(sprite.picture.y << 8, sprite.picture.y) >> 24) * (1.0 / 127.0);
+            vec4 texel = unpack_view_texel(texelFetch(views, int(sprite.picture.x) + at.y * size.x + at.x).x, turn);
+
+            // A density stands for that many trees, each somewhere across the sprite: 1 - exp(-x) covers it.
+            float density = uintBitsToFloat(sprite.picture.z), x = density * texel.a;
+            float coverage = density == 0.0 ? texel.a : 1.0 - 1.0 / (1.0 + x * (1.0 + x * (0.5 + x * 0.25)));
+            float share = is_hit ? light * coverage : 0.0;
+            colour += share * texel.rgb;
+            light -= share;
+            distance = share > largest_share ? hit.z : distance;
+            largest_share = max(largest_share, share);
+        }
+    }
+    float coverage = light > OPAQUE ? 1.0 - light : 1.0;
+    target = vec4(colour * (coverage / max(1.0 - light, 1e-6)), coverage);
+    gl_FragDepth = frame.near / (coverage < 0.5 ? backdrop : distance);
+}

@@ -1,0 +1,19 @@
+#version 460
+// Tests each tree of the cells that were opened at the lowest level.
+
+#include "forest/cells.glsl"
+#include "forest/cull.glsl"
+
+layout(local_size_x = GROUP) in;
+
+void main() {
+    uint number = gl_GlobalInvocationID.x / LANES_A_LEAF;
+    if (number >= lists[LEAVES].count) return;
+    uvec2 leaf = leaves[number], place = unpack_place(leaf.x);
+    Cell cell = read_cell(cell_index(place), place, cull.side);
+    precise vec3 corner = cell.corner - frame.eye;
+    for (uint i = gl_GlobalInvocationID.x % LANES_A_LEAF; i < cell.trees; i += LANES_A_LEAF) {
+        Instance tree = read_tree(cell.first_tree + i, corner);
+        submit(leaf.y + i, tree, cell.first_tree + i, in_view(frame.eye + tree.centre, radius_of(tree) * QUAD_REACH));
+    }
+}

@@ -1,0 +1,26 @@
+#version 460
+// A pixel of a tree's polygon: chooses the tiles, blends them, and lights the result.
+
+#include "forest/quad.glsl"
+#include "impostor/shade.glsl"
+
+layout(location = 0) in vec3 point;
+layout(location = 1) flat in Polygon polygon;
+
+layout(location = 0) out vec4 target;
+
+void main() {
+    float pixel = max(length(dFdx(point)), length(dFdy(point)));
+#if CROSS_FADE
+    if (shows_mesh(gl_FragCoord.xy, polygon.mesh_share)) discard;
+#endif
+    impostor_model = int(polygon.species);
+    ImpostorView view = impostor_view(impostor_colours, impostor_table, normalize(polygon.eye));
+    ImpostorSample surface = impostor_sample(impostor_colours, impostor_normals, view, point, polygon.eye, pixel);
+    float alpha = impostor_alpha(surface.coverage, (point * view_axes(normalize(polygon.eye))).xy / pixel, floatBitsToUint(polygon.turn.x + polygon.radius));
+    if (alpha == 0.0) discard;
+    target = vec4(shade_impostor(surface.albedo, turned(surface.normal, polygon.turn)), alpha);
+#if IMPOSTOR_DEPTH_OUTPUT
+    gl_FragDepth = gl_FragCoord.z / max(1.0 - surface.depth / distance(point, polygon.eye), 1e-3);
+#endif
+}

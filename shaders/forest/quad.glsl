@@ -1,0 +1,36 @@
+// A tree's polygon: what its corners hand to forest/quad.frag, in the tree's own frame and in its radii.
+
+#include "forest/lod.glsl"
+#include "impostor/atlas.glsl"
+#include "impostor/sample.glsl"
+
+// The same at every corner.
+struct Polygon {
+    vec3 eye;
+    float mesh_share;
+    vec2 turn;
+    uint species;
+    float radius; // In metres.
+};
+
+// `centre` is from the eye.
+Polygon polygon_of(vec3 centre, float radius, float yaw, uint species) {
+    vec2 turn = turn_by(yaw);
+    vec3 seen = IMPOSTOR_PROJECTION_FLAT == 1 ? to_plane(centre) : centre;
+    return Polygon(turned_back(-seen, turn) / radius, 0.0, turn, species, radius);
+}
+
+// One of the polygon's corners, along its right and up.
+vec2 corner_of(Polygon polygon, int corner) {
+    impostor_model = int(polygon.species);
+    return impostor_corner(impostor_table, polygon.eye, corner, length(polygon.eye) / frame.focal_pixels);
+}
+
+// That corner in the tree's own frame.
+vec3 point_of(Polygon polygon, vec2 corner) {
+    return impostor_axes(impostor_table, normalize(polygon.eye)) * vec3(corner, 0.0);
+}
+
+vec4 clip_position(Polygon polygon, vec3 centre, vec3 point) {
+    return frame.clip_from_relative * vec4(centre + turned(point, polygon.turn) * polygon.radius, 1.0);
+}

@@ -1,0 +1,36 @@
+#version 460
+// Turns the buckets' counts into starts: first each block's sum, and then, with SPREAD, each bucket's start.
+
+#include "forest/cull.glsl"
+
+layout(local_size_x = GROUP) in;
+
+layout(binding = 11) uniform usamplerBuffer bucket_texels;
+#if SPREAD
+layout(binding = 12) uniform usamplerBuffer block_sums;
+layout(binding = 13) writeonly buffer Starts { uint starts[]; };
+#else
+layout(binding = 12) writeonly buffer BlockSums { uint block_sums[]; };
+#endif
+
+void main() {
+    uint block = gl_GlobalInvocationID.x, sum = 0;
+    if (block >= cull.buckets / BUCKETS_A_BLOCK) return;
+#if SPREAD
+    for (int earlier = 0; earlier < block; earlier++) sum += texelFetch(block_sums, earlier).x;
+#endif
+    for (uint bucket = block * BUCKETS_A_BLOCK; bucket < (block + 1) * BUCKETS_A_BLOCK; bucket++) {
+#if SPREAD
+        starts[bucket] = sum;
+#endif
+        sum += texelFetch(bucket_texels, int(bucket)).x;
+    }
+#if SPREAD
+    if (block + 1 == cull.buckets / BUCKETS_A_BLOCK) {
+        lists[SORTED].count = sum;
+        lists[SORTED].groups[0] = (sum + GROUP - 1) / GROUP;
+    }
+#else
+    block_sums[block] = sum;
+#endif
+}

@@ -1,0 +1,21 @@
+// The corners of the sorted trees' polygons, for a vertex or a mesh shader.
+
+#include "forest/quad.glsl"
+#define ONLY_READ_LISTS
+#include "forest/work.glsl"
+
+layout(binding = 2) uniform usamplerBuffer sorted;
+
+// A corner of the tree that is drawn `number`th. A tree that is not to be drawn has all its corners in one place.
+vec4 sorted_corner(uint number, int corner, out Polygon polygon, out vec3 point) {
+    uint count = lists[SORTED].count;
+    // Nearest first hides the most, but blending needs the farthest first.
+    uint place = min(number, count - 1);
+    Instance tree = instance_from(texelFetch(sorted, int(IMPOSTOR_ALPHA_BLEND == 1 ? count - 1 - place : place)));
+    polygon = polygon_of(tree.centre, radius_of(tree), yaw_of(tree), species_of(tree));
+#if CROSS_FADE
+    polygon.mesh_share = mesh_share(tree);
+#endif
+    point = point_of(polygon, corner_of(polygon, corner));
+    return number < count && polygon.mesh_share < 1.0 ? clip_position(polygon, tree.centre, point) : vec4(2.0, 2.0, 0.0, 1.0);
+}

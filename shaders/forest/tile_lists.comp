@@ -1,0 +1,59 @@
+#version 460
+// Lists each tile's sprites of one LAYER, in chunks that follow each other.
+
+#include "forest/tiles.glsl"
+#include "forest/work.glsl"
+
+layout(local_size_x = GROUP) in;
+
+layout(binding = 2) uniform usamplerBuffer lines;
+layout(binding = 3) uniform usamplerBuffer spans;
+layout(binding = 7) writeonly buffer Chunks { uint chunks[]; };
+layout(binding = 8) writeonly buffer Runs { uvec2 runs[]; }; // A tile's first chunk, and the one past its last.
+layout(binding = 10) readonly buffer NearCount { uint near_count; };
+
+uvec4 sprites_in(uvec2 tile, uint quad, uint nearer) {
+    uvec4 bits = texelFetch(lines, int(line_index(tile.x, quad))) & texelFetch(lines, int(line_index(tiles.count.x + tile.y, quad)));
+    ivec4 near_bits = int(nearer) - int(quad * 128) - ivec4(0, 32, 64, 96);
+    uvec4 far = mix(uvec4(~0u) << clamp(near_bits, 0, 31), uvec4(0), greaterThan(near_bits, ivec4(31)));
+    return bits & (LAYER == NEAR ? ~far : far);
+}
+
+void main() {
+    // Rows are dealt out in turn, since a software driver gives each thread half of the workgroups.
+    uint groups = gl_NumWorkGroups.x, group = gl_WorkGroupID.x, half_way = (groups + 1) / 2;
+    uint index = (group < half_way ? 2 * group : 2 * (group - half_way) + 1) * GROUP + gl_LocalInvocationID.x;
+    uvec2 tile = uvec2(index % tiles.count.x, index / tiles.count.x);
+    if (tile.y >= tiles.count.y) return;
+
+    uint nearer = near_count;
+    uvec2 span = texelFetch(spans, int(tile.y)).xy;
+    span = LAYER == NEAR ? uvec2(~span.x, min(span.y, (nearer + 127) / 128)) : uvec2(max(~span.x, nearer / 128), span.y);
+    uint count = 0, first = 0;
+    for (uint quad = span.x; quad < span.y; quad++) {
+        ivec4 counts = bitCount(sprites_in(tile, quad, nearer));
+        count += counts.x + counts.y + counts.z + counts.w;
+    }
+    uint chunk_count = (count + CHUNK - 1) / CHUNK;
+    bool has_any = count > 0 && reserve(CHUNKS + LAYER, chunk_count, LAYER == NEAR ? TILE / BLOCK : 1, tiles.chunk_capacity, first);
+    runs[index] = has_any ? uvec2(first, first + chunk_count) : uvec2(0);
+    if (!has_any) return;
+
+    // Until its masks are written, a chunk keeps its tile and its length in their place.
+    for (uint chunk = 0; chunk < chunk_count; chunk++) {
+        chunks[(first + chunk) * CHUNK_WORDS + CHUNK_WORDS - 1] = index << 6 | min(count - chunk * CHUNK, CHUNK);
+    }
+    uint listed = 0;
+    for (uint quad = span.x; quad < span.y; quad++) {
+        uvec4 bits = sprites_in(tile, quad, nearer);
+        while (bits != uvec4(0)) {
+            uint word = bits.x != 0 ? 0 : bits.y != 0 ? 1 : bits.z != 0 ? 2 : 3;
+            uint lowest = bits.x != 0 ? bits.x : bits.y != 0 ? bits.y : bits.z != 0 ? bits.z : bits.w;
+            chunks[(first + listed / CHUNK) * CHUNK_WORDS + listed % CHUNK] = quad * 128 + word * 32 + findLSB(lowest);
+            bits &= bits - uvec4(equal(uvec4(word), uvec4(0, 1, 2, 3)));
+            listed++;
+        }
+    }
+    // A software driver may end a very long loop early.
+    if (listed != count) atomicAdd(faults, 1);
+}

@@ -1,0 +1,69 @@
+#version 460
+// Writes each chunk's masks, which tell a pixel which of the chunk's sprites may cover it.
+
+#include "forest/stencils.glsl"
+#include "forest/tiles.glsl"
+#include "forest/work.glsl"
+
+#extension GL_EXT_control_flow_attributes : require
+
+layout(local_size_x = GROUP) in;
+
+layout(binding = 2) uniform usamplerBuffer chunk_texels;
+layout(binding = 3) uniform usamplerBuffer boxes;
+layout(binding = 4) uniform usamplerBuffer sprites;
+layout(binding = 7) writeonly buffer Chunks { uint chunks[]; };
+layout(binding = 8) uniform usamplerBuffer stencils;
+
+// A mask for each column of pixels, and one for each row, from the sprites' boxes.
+void mask_far(uint start, uint count, ivec2 corner) {
+    uint masks[2 * TILE];
+    [[unroll]] for (uint line = 0; line < 2 * TILE; line++) masks[line] = 0;
+    for (uint i = 0; i < count; i++) {
+        uvec2 box = texelFetch(boxes, int(texelFetch(chunk_texels, int(start + i)).x)).xy;
+        ivec4 within = clamp(ivec4(box & 0xffffu, box >> 16) - corner.xxyy, 0, int(TILE));
+        uint covered = (1u << within.y) - (1u << within.x) | (1u << within.w) - (1u << within.z) << TILE;
+        if (!bool(MASKS)) covered = ~0u;
+        [[unroll]] for (uint line = 0; line < 2 * TILE; line++) masks[line] |= (covered >> line & 1u) << i;
+    }
+    [[unroll]] for (uint line = 0; line < 2 * TILE; line++) chunks[start + CHUNK + line] = masks[line];
+}
+
+// Whether the stencil reaches the alpha test anywhere that the block round this ray can see.
+bool may_cover(Sprite sprite, vec4 weights, vec3 ray) {
+    vec3 hit = meet(sprite, ray), plane = to_plane(sprite.centre);
+    // The half diagonal of a block and a pixel's soft edge, in texels. It grows as the ray grazes the plane.
+    float slant = hit.z * length(ray) * inversesqrt(dot(plane, plane));
+    float reach = 2.9 / frame.focal_pixels * hit.z * slant * sprite.scale.x * length(plane.xz) + 0.5;
+    const float HALF = float(ATLAS_TILE_SIZE / 2);
+    if (hit.z <= 0.0 || max(abs(hit.x), abs(hit.y)) > HALF + reach) return false;
+    uint level = uint(max(int(floatBitsToUint(reach) >> 23) - 126, 1));
+    if (level >= STENCIL_LEVELS) return true;
+    uvec2 texel = uvec2(ivec2(clamp(hit.xy + HALF, 0.0, 2.0 * HALF - 1.0))) >> level;
+    uint index = sprite.picture.x + stencil_level_start(level) + texel.y * (ATLAS_TILE_SIZE >> level) + texel.x;
+    return blended_alpha(stencils, int(index), weights) >= 0.48;
+}
+
+// A mask for each block of one row of blocks, from the sprites' stencils.
+void mask_near(uint start, uint count, ivec2 corner, uint row) {
+    uvec4 masks = uvec4(0);
+    for (uint i = 0; i < count; i++) {
+        Sprite sprite = read_sprite(sprites, texelFetch(chunk_texels, int(start + i)).x);
+        vec4 weights = stencil_weights(sprite.picture.y);
+        [[unroll]] for (uint block = 0; block < 4; block++) {
+            vec3 ray = ray_through(vec2(corner) + (vec2(block, row) + 0.5) * float(BLOCK));
+            masks[block] |= uint(!bool(MASKS) || may_cover(sprite, weights, ray)) << i;
+        }
+    }
+    [[unroll]] for (uint block = 0; block < 4; block++) chunks[start + CHUNK + 4 * row + block] = masks[block];
+}
+
+void main() {
+    const uint THREADS = LAYER == NEAR ? TILE / BLOCK : 1;
+    uint chunk = gl_GlobalInvocationID.x / THREADS, start = chunk * CHUNK_WORDS;
+    if (chunk >= lists[CHUNKS + LAYER].count) return;
+    uint header = texelFetch(chunk_texels, int(start + CHUNK_WORDS - 1)).x, tile = header >> 6;
+    ivec2 corner = ivec2(tile % tiles.count.x, tile / tiles.count.x) * int(TILE);
+    if (LAYER == NEAR) mask_near(start, header & 63u, corner, gl_GlobalInvocationID.x % THREADS);
+    else mask_far(start, header & 63u, corner);
+}

@@ -1,0 +1,49 @@
+// What the passes that bin trees into tiles of the screen, and blend them there, share.
+//
+// Each sorted instance becomes a sprite, and sets its bit in the columns and the rows of tiles that it touches.
+// A tile's sprites are then the AND of its column and its row, already nearest first. They are listed in chunks
+// of 32, each with masks that tell every pixel which of the 32 it has to look at.
+
+#include "forest/forest.glsl"
+
+const uint TILE = 16;        // Pixels a side.
+const uint BLOCK = 4;        // Near sprites are masked by blocks of this side, and far ones by pixels.
+const uint CHUNK = 32;
+const uint CHUNK_WORDS = 64; // The sprites' numbers, and then the masks.
+const uint NEAR = 0, FAR = 1;
+
+// Its twin is in src/studies/forest/tiles.rs.
+layout(push_constant, scalar) uniform Tiles {
+    uvec2 count;
+    float near_distance; // Nearer trees are shaded from the atlas, and farther ones from the table of views.
+    uint chunk_capacity; // Of the layer at hand.
+} tiles;
+
+uint tile_index(uvec2 tile) { return tile.y * tiles.count.x + tile.x; }
+
+// The bits of a line of tiles for 128 sprites. Columns come first, and then rows.
+uint line_index(uint line, uint quad) { return quad * (tiles.count.x + tiles.count.y) + line; }
+
+// A sprite is two texels. The first and a word of the second place it, and the rest is its layer's own.
+struct Sprite {
+    vec3 centre;
+    vec2 scale;
+    uvec3 picture;
+};
+
+Sprite read_sprite(usamplerBuffer sprites, uint number) {
+    uvec4 first = texelFetch(sprites, int(2 * number)), second = texelFetch(sprites, int(2 * number + 1));
+    return Sprite(uintBitsToFloat(first.xyz), uintBitsToFloat(uvec2(first.w, second.x)), second.yzw);
+}
+
+// The `scale` of a sprite whose picture has this many texels a metre.
+vec2 sprite_scale(vec3 centre, vec2 texels_a_metre) {
+    return texels_a_metre * vec2(1.0, length(to_plane(centre))) / length(centre.xz);
+}
+
+// Where a ray meets the sprite: in texels right and up from its centre, and in lengths of the ray.
+vec3 meet(Sprite sprite, vec3 ray) {
+    vec3 centre = sprite.centre, plane = to_plane(centre);
+    float along = dot(plane, plane) / dot(ray, plane);
+    return vec3(vec2(along * (centre.x * ray.z - centre.z * ray.x), along * ray.y - centre.y) * sprite.scale, along);
+}

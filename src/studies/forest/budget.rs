@@ -1,0 +1,139 @@
+//! How far each level of cells is used, and so how long a frame's lists can get.
+//!
+//! The CPU makes the same descent as the GPU, but stops at a few hundred coarse cells and assumes the worst of each.
+//! Lists are grown to fit before the frame starts, so no camera and no forest can overflow one.
+
+use glam::{UVec2, Vec3, uvec2};
+
+use super::Forest;
+use crate::scene::{Frustum, View};
+
+/// The side of a tile, in pixels.
+pub const TILE: u32 = 16;
+
+/// Which trees are left out or merged.
+#[derive(Clone, Copy, Debug)]
+pub struct Detail {
+    /// Whether to drop what lies outside the frustum.
+    pub cull: bool,
+    /// A cell that is narrower on the screen than this many pixels is drawn as its proxies.
+    pub merge_pixels: f32,
+}
+
+/// Upper bounds on what a frame will list.
+#[derive(Debug, Default)]
+pub struct Budget {
+    /// For each level, the distance beyond which its cells are drawn as proxies.
+    pub merge_distances: Vec<f32>,
+    /// Trees and proxies.
+    pub instances: u64,
+    /// Opened cells of any one level.
+    pub cells: u64,
+    /// Pairs of an instance and a tile that it touches.
+    pub tile_entries: u64,
+    /// The least distance to a tree's plane.
+    pub nearest: f32,
+    /// The greatest.
+    pub farthest: f32,
+}
+
+impl Budget {
+    /// The budget for seeing `forest` in `view`.
+    pub fn new(forest: &Forest, view: &View, detail: Detail) -> Self {
+        let cells = &forest.cells;
+        let top = cells.levels.len() - 1;
+        let [low, high] = cells.bounds(top, UVec2::ZERO);
+        let eye = view.cull_camera.position;
+        let altitude = (eye.y - low.y.midpoint(high.y)).abs();
+        let merge_distance = |level| {
+            // Trees must be small as well as their cell, and a proxy is flat, so its cell must not look deep either.
+            let across =
+                cells.side(level).max(2.5 * forest.crown.radius) * view.focal_pixels() / detail.merge_pixels;
+            let deep =
+                (cells.side(level) * view.focal_pixels() * altitude / (0.3 * detail.merge_pixels)).sqrt();
+            across.max(deep).min(f32::MAX)
+        };
+        let budget = Self {
+            merge_distances: (0..=top).map(merge_distance).collect(),
+            nearest: f32::MAX,
+            ..Self::default()
+        };
+        let corner = (view.picture_size.as_vec2() / 2.0 / view.focal_pixels()).length_squared();
+        let mut descent =
+            Descent { forest, view, frustum: view.frustum(), detail, most_stretch: 1.0 + corner, budget };
+        descent.visit(top, uvec2(0, 0));
+        descent.budget.nearest = descent.budget.nearest.min(descent.budget.farthest);
+        descent.budget
+    }
+}
+
+struct Descent<'a> {
+    forest: &'a Forest,
+    view: &'a View,
+    frustum: Frustum,
+    detail: Detail,
+    /// How much larger a thing looks in the picture's corner than in its middle.
+    most_stretch: f32,
+    budget: Budget,
+}
+
+impl Descent<'_> {
+    /// Covers for the GPU rounding differently.
+    const SLACK: f32 = 1.01;
+
+    fn visit(&mut self, level: usize, cell: UVec2) {
+        let Forest { cells, crown, .. } = self.forest;
+        let trees = u64::from(cells.count(level, cell));
+        let [low, high] = cells.bounds(level, cell);
+        let (middle, spread) = (low.midpoint(high) + crown.center, low.distance(high) / 2.0);
+        let distance = middle.distance(self.frustum.eye);
+        let may_merge = distance * Self::SLACK > self.budget.merge_distances[level];
+        let radius =
+            spread * if may_merge { 2.0 } else { 1.0 } + crown.radius + distance / self.view.focal_pixels();
+        if trees == 0 || self.detail.cull && !self.frustum.sees_sphere(middle, radius * Self::SLACK) {
+            return;
+        }
+        let species = cells.species as u64;
+        if may_merge {
+            self.add(species, middle, spread, crown.radius + cells.side(level));
+            if distance > self.budget.merge_distances[level] * Self::SLACK {
+                return;
+            }
+        }
+        self.budget.cells += 1;
+        if level > 0 && spread > distance / 10.0 {
+            return cells.levels[level - 1].children(cell).for_each(|child| self.visit(level - 1, child));
+        }
+
+        // Whatever lies below, at the finest level that any of it can reach.
+        let (nearest, farthest) = ((distance - spread) / Self::SLACK, (distance + spread) * Self::SLACK);
+        let opens = |level: usize| nearest <= self.budget.merge_distances[level];
+        let finest = (0..level).find(|&finer| opens(finer + 1)).unwrap_or(level);
+        let (has_trees, finest_cells) = (opens(0), trees.min(1 << (2 * (level - finest))));
+        self.budget.cells += finest_cells;
+        if has_trees {
+            self.add(trees, middle, spread, crown.radius);
+        }
+        if level > 0 && farthest > self.budget.merge_distances[0] {
+            self.add(finest_cells * species, middle, spread, crown.radius + cells.side(finest + 1));
+        }
+    }
+
+    /// Adds instances of at most this `radius`, whose centres lie about within `spread` of `middle`.
+    fn add(&mut self, count: u64, middle: Vec3, spread: f32, radius: f32) {
+        let (camera, budget) = (&self.view.camera, &mut self.budget);
+        let offset = middle - camera.position;
+        let (nearest, depth) =
+            (offset.length() - spread - radius, offset.dot(camera.forward) - spread - radius);
+        let stretch =
+            if depth > 0.0 { (nearest / depth).powi(2).min(self.most_stretch) } else { self.most_stretch };
+        let pixels = 2.0 * radius * self.view.focal_pixels() * stretch / nearest.max(1e-3) + 2.0;
+        let tiles =
+            |side: u32| u64::from(((pixels / TILE as f32) as u32).saturating_add(2).min(side.div_ceil(TILE)));
+        budget.instances += count;
+        budget.tile_entries += count * tiles(self.view.size.x) * tiles(self.view.size.y);
+        budget.nearest =
+            budget.nearest.min((offset.with_y(offset.y.min(0.0)).length() - spread - radius).max(0.0));
+        budget.farthest = budget.farthest.max(offset.length() + spread);
+    }
+}

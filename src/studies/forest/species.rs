@@ -1,0 +1,136 @@
+//! A forest: its species, and its packed trees. It knows nothing of the ground or of how it is drawn.
+
+use std::path::Path;
+use std::rc::Rc;
+
+use bytemuck::Zeroable;
+use glam::{Vec3, Vec3Swizzles};
+
+use super::Tree;
+use super::cells::{Cells, MAX_SPECIES};
+use crate::gpu::Commands;
+use crate::scene::impostor::Subject;
+use crate::scene::model::Sphere;
+use crate::study::Setup;
+use crate::{Error, Result, shader_struct};
+
+/// The twin of `QUAD_REACH` in GLSL.
+const QUAD_REACH: f32 = 1.15;
+
+/// A kind of tree.
+pub struct Species {
+    pub(super) subject: Rc<Subject>,
+    /// Its bounding sphere in metres, from the foot of its trunk.
+    pub(super) sphere: Sphere,
+    /// How far it reaches from that sphere's vertical axis, in radii.
+    pub(super) half_width: f32,
+}
+
+impl Species {
+    /// The model at `source` (see [`Subject::open`]), scaled to `height` metres and stood on its lowest points.
+    pub fn open(source: &Path, seed: u64, height: f32, setup: &Setup<'_>) -> Result<Self> {
+        let subject = setup.shared((source, seed), |_| Subject::open(source, seed))?;
+        let (bounds, sphere) = (subject.bounds, subject.sphere);
+        if bounds.size().y <= 0.02 * sphere.radius {
+            return Err(Error::file(source, "the model is too flat to be planted as a tree")
+                .help("its up must be +Y"));
+        }
+        // A baked folder may have lost its model, and then its box has to do.
+        let places = subject.model().map_or_else(
+            |_| vec![bounds.min, bounds.max.with_y(bounds.min.y)],
+            |model| model.vertices.iter().map(|vertex| vertex.position).collect(),
+        );
+        let roots: Vec<&Vec3> =
+            places.iter().filter(|at| at.y <= bounds.min.y + 0.03 * bounds.size().y).collect();
+        let foot = (roots.iter().copied().sum::<Vec3>() / roots.len() as f32).with_y(bounds.min.y);
+        let reach = places.iter().map(|at| (at - sphere.center).xz().length()).fold(0.0, f32::max);
+        let scale = height / bounds.size().y;
+        Ok(Self {
+            subject,
+            sphere: Sphere { center: (sphere.center - foot) * scale, radius: sphere.radius * scale },
+            half_width: (reach / sphere.radius).min(1.0),
+        })
+    }
+}
+
+shader_struct! {
+    struct SpeciesUniforms {
+        centre: Vec3,
+        radius: f32,
+        half_width: f32,
+    }
+}
+
+shader_struct! {
+    struct ForestUniforms {
+        origin: Vec3,
+        cell_size: f32,
+        cell_height_step: f32,
+        tree_height_step: f32,
+        max_scale: f32,
+        species_count: u32,
+        crown_centre: Vec3,
+        crown_radius: f32,
+        species: [SpeciesUniforms; MAX_SPECIES],
+    }
+}
+
+/// Any list of trees, ready for [`Forest::prepare`].
+pub struct Forest {
+    pub(super) cells: Cells,
+    pub(super) species: Vec<Species>,
+    /// From any tree's foot, a sphere that holds it.
+    pub(super) crown: Sphere,
+}
+
+impl Forest {
+    /// Packs `trees`, whose `species` are positions in `species`.
+    pub fn new(trees: &[Tree], species: Vec<Species>) -> Result<Self> {
+        let cells = Cells::new(trees, species.len())?;
+        let spheres = || species.iter().map(|species| species.sphere);
+        let height = spheres().map(|sphere| sphere.center.y).fold(0.0, f32::max);
+        let reach = |sphere: Sphere| {
+            height - sphere.center.y + sphere.center.xz().length() + QUAD_REACH * sphere.radius
+        };
+        let crown = Sphere {
+            center: Vec3::Y * height * cells.max_scale,
+            radius: spheres().map(reach).fold(height, f32::max) * cells.max_scale,
+        };
+        Ok(Self { cells, species, crown })
+    }
+
+    /// The radius of the largest tree's bounding sphere.
+    pub(super) fn largest_radius(&self) -> f32 {
+        self.species.iter().map(|species| species.sphere.radius).fold(0.0, f32::max) * self.cells.max_scale
+    }
+
+    /// Gives the frame's shaders `forest/forest.glsl`.
+    pub(super) fn provide(&self, commands: &Commands) -> Result<()> {
+        let mut species = [SpeciesUniforms::zeroed(); MAX_SPECIES];
+        for (uniforms, Species { sphere, half_width, .. }) in species.iter_mut().zip(&self.species) {
+            *uniforms =
+                SpeciesUniforms { centre: sphere.center, radius: sphere.radius, half_width: *half_width };
+        }
+        let cells = &self.cells;
+        let uniforms = ForestUniforms {
+            origin: cells.origin,
+            cell_size: cells.cell_size,
+            cell_height_step: cells.cell_height_step,
+            tree_height_step: cells.tree_height_step,
+            max_scale: cells.max_scale,
+            species_count: cells.species as u32,
+            crown_centre: self.crown.center,
+            crown_radius: self.crown.radius,
+            species,
+        };
+        commands.provide("forest", &commands.upload(&[uniforms])?);
+        Ok(())
+    }
+}
+
+#[test]
+fn the_uniforms_match_their_glsl() {
+    let defines = crate::gpu::Defines::new();
+    crate::gpu::check_layout::<ForestUniforms>("forest/forest.glsl", &defines).unwrap();
+    crate::gpu::check_layout::<SpeciesUniforms>("forest/forest.glsl", &defines).unwrap();
+}

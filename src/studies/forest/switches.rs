@@ -1,0 +1,140 @@
+//! The switches of a forest, and which of them go together.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::budget::Detail;
+use crate::scene::impostor::{
+    BakeSwitches, Coverage, Framing, ImpostorSwitches, Layout, Projection, Quad, TileBlend,
+};
+use crate::scene::model::LeafMipmaps;
+use crate::{Error, Result};
+
+/// How impostors reach the screen.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Billboard {
+    /// A quad for every tree, turned by a matrix that the CPU uploads in each frame.
+    Cpu,
+    /// A quad for every tree, turned by the vertex shader.
+    Gpu,
+    /// Polygons for the trees in view, culled and sorted in compute and drawn indirectly.
+    Sorted,
+    /// The same, from a mesh shader.
+    MeshShader,
+    /// No polygons: the sorted trees are binned into tiles, and each pixel blends its own from the nearest.
+    Tiles,
+    /// No impostors: every tree in view is a mesh.
+    None,
+}
+
+/// The `[technique]` table.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Switches {
+    /// How impostors reach the screen.
+    pub billboard: Billboard,
+    /// Drops cells, and then trees, that are outside the frustum. `cpu` and `gpu` never do.
+    pub cull: bool,
+    /// For `tiles`: a cell narrower than this many pixels is drawn as one proxy a species. At 0 none is.
+    #[schemars(range(min = 0, max = 64))]
+    pub merge_pixels: f32,
+    /// For `tiles`: small trees come from a table of lit, antialiased views instead of the atlas.
+    pub view_table: bool,
+    /// For `tiles`: a pixel looks only at those trees of its tile that may cover it.
+    pub masks: bool,
+    /// For `tiles`: a pixel stops once it is covered.
+    pub early_out: bool,
+    /// For `sorted` and `mesh_shader`: a tree that is more than this many pixels across is a mesh.
+    #[schemars(range(min = 1, max = 100_000))]
+    pub mesh_pixels: Option<f32>,
+    /// How much larger than that, as a share, a tree grows while its impostor fades into its mesh.
+    #[schemars(range(min = 0, max = 4))]
+    pub fade: f32,
+    /// What the meshes' leaves read from mipmaps.
+    pub leaf_mipmaps: LeafMipmaps,
+    /// The impostor.
+    #[serde(flatten)]
+    pub impostor: ImpostorSwitches,
+}
+
+impl Default for Switches {
+    /// `gpu_quads`: the published technique, on the published atlas with mipmaps that keep its coverage.
+    fn default() -> Self {
+        let bake = BakeSwitches { keep_coverage: true, ..BakeSwitches::default() };
+        Self {
+            billboard: Billboard::Gpu,
+            cull: true,
+            merge_pixels: 10.0,
+            view_table: true,
+            masks: true,
+            early_out: true,
+            mesh_pixels: None,
+            fade: 0.25,
+            leaf_mipmaps: LeafMipmaps::default(),
+            impostor: ImpostorSwitches { bake, ..ImpostorSwitches::default() },
+        }
+    }
+}
+
+impl Switches {
+    /// Refuses a combination that makes no sense for a forest of this many species.
+    pub fn check(&self, species: usize) -> Result<()> {
+        use Billboard::{Cpu, Gpu, MeshShader, Sorted, Tiles};
+        let (impostor, bake) = (&self.impostor, &self.impostor.bake);
+        impostor.check()?;
+        let is_published =
+            (bake.layout, bake.framing, impostor.tile_blend, impostor.projection, impostor.alpha)
+                == (Layout::HemiOct, Framing::Sphere, TileBlend::Bilinear, Projection::Flat, Coverage::Test);
+        let conflicts = [
+            (
+                self.billboard == Tiles && !is_published,
+                "billboard",
+                "`tiles` draws the published impostor: `hemi_oct`, framed by the sphere, bilinear, flat and alpha-tested",
+                "set `billboard = \"sorted\"` for any other",
+            ),
+            (
+                self.billboard == Tiles
+                    && !(bake.tile_size.is_power_of_two() && (32..=256).contains(&bake.tile_size)),
+                "tile_size",
+                "`tiles` needs a `tile_size` of 32, 64, 128 or 256",
+                "set `billboard = \"sorted\"` for any other",
+            ),
+            (
+                self.mesh_pixels.is_some() && !matches!(self.billboard, Sorted | MeshShader),
+                "mesh_pixels",
+                "only `sorted` and `mesh_shader` hand trees over to meshes",
+                "set `billboard = \"sorted\"`",
+            ),
+            (
+                impostor.alpha == Coverage::Blend && matches!(self.billboard, Cpu | Gpu),
+                "alpha",
+                "blended trees must be sorted",
+                "set `billboard = \"sorted\"` or `alpha = \"dither\"`",
+            ),
+            (
+                self.billboard == Cpu
+                    && (impostor.quad, impostor.projection) != (Quad::Facing, Projection::Flat),
+                "billboard",
+                "the CPU turns only flat quads that face the camera",
+                "set `billboard = \"gpu\"`",
+            ),
+            (
+                species > 1 && bake.framing == Framing::Tight && self.billboard != Billboard::None,
+                "framing",
+                "species share one texture array, so their tiles must have one shape",
+                "set `framing = \"sphere\"`",
+            ),
+        ];
+        match conflicts.into_iter().find(|(applies, ..)| *applies) {
+            Some((_, key, message, help)) => Err(Error::input(message).key(key).help(help)),
+            None => Ok(()),
+        }
+    }
+
+    /// Proxies come from the table of views, so nothing else merges.
+    pub(super) fn detail(&self) -> Detail {
+        let merges = self.billboard == Billboard::Tiles;
+        Detail { cull: self.cull, merge_pixels: if merges { self.merge_pixels } else { 0.0 } }
+    }
+}
