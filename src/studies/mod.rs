@@ -12,5 +12,6 @@ use crate::study::Registry;
 pub fn shipped() -> Registry {
     let registry = Registry::default().with::<calibrate::Calibrate>();
     let registry = impostor::register(registry);
+    let registry = forest::register(registry);
     features::register(registry)
 }
