@@ -39,17 +39,19 @@ struct Quad {
 
 struct Part {
     vec3 pivot;
-    vec3 axis;
     uint channel;
+    vec3 axis;
     uint parent;
     uint first_quad;
     uint quad_count;
+    uvec2 _padding;
 };
 
 struct MeshRange {
     uint first_part;
     uint part_count;
     uint quad_count;
+    float radius;
 };
 
 struct Job {

@@ -30,8 +30,22 @@ Face flat_face(Corners corners, uvec2 uv, uint colour, uint light) {
 
 layout(buffer_reference, scalar, buffer_reference_align = 4) readonly buffer Page { Instance elements[]; };
 layout(binding = 3) readonly buffer Meshes { MeshRange meshes[]; };
-layout(binding = 4) readonly buffer Parts { Part parts[]; };
-layout(binding = 5) readonly buffer Quads { Quad quads[]; };
+layout(binding = 4) uniform usamplerBuffer parts;
+layout(binding = 5) uniform usamplerBuffer quads;
+
+// A macro, because Mesa 22.3 fetches zeros from a texel buffer that was passed to a function.
+#define row(table, index, texel) texelFetch(table, int(3u * (index) + texel))
+
+Part part_at(uint index) {
+    uvec4 a = row(parts, index, 0u), b = row(parts, index, 1u), c = row(parts, index, 2u);
+    return Part(uintBitsToFloat(a.xyz), a.w, uintBitsToFloat(b.xyz), b.w, c.x, c.y, c.zw);
+}
+
+Quad quad_at(uint index) {
+    vec4 a = uintBitsToFloat(row(quads, index, 0u)), b = uintBitsToFloat(row(quads, index, 1u));
+    uvec4 c = row(quads, index, 2u);
+    return Quad(a.xyz, vec3(a.w, b.xy), vec3(b.zw, uintBitsToFloat(c.x)), c.yz, c.w);
+}
 
 Instance instance;
 uint first_part;
@@ -39,8 +53,15 @@ mat4x3 pose;
 
 uint load(uvec2 address, uint index) {
     instance = Page(address).elements[index];
-    first_part = meshes[instance.look & 0xffffu].first_part;
-    return meshes[instance.look & 0xffffu].part_count;
+    MeshRange mesh = meshes[instance.look & 0xffffu];
+    first_part = mesh.first_part;
+#if CULL
+    // No direction is stretched by more than this, even under shear.
+    mat4x3 m = instance.pose;
+    float stretch = sqrt(dot(m[0], m[0]) + dot(m[1], m[1]) + dot(m[2], m[2]));
+    if (!sphere_in_frustum(m[3], mesh.radius * stretch)) return 0u;
+#endif
+    return mesh.part_count;
 }
 
 // Rodrigues's rotation about a line through `pivot`.
@@ -55,18 +76,18 @@ mat4 hinge(vec3 pivot, vec3 axis, uint channel) {
 
 uvec2 open_part(uint part) {
     mat4 joints = mat4(1.0);
-    for (uint link = first_part + part; link != NONE; link = parts[link].parent) {
-        uint channel = parts[link].channel;
-        if (channel != NONE) joints = hinge(parts[link].pivot, parts[link].axis, channel) * joints;
+    Part own = part_at(first_part + part);
+    for (Part link = own;; link = part_at(link.parent)) {
+        if (link.channel != NONE) joints = hinge(link.pivot, link.axis, link.channel) * joints;
+        if (link.parent == NONE) break;
     }
     pose = instance.pose * joints;
-    uint first = parts[first_part + part].first_quad;
-    return uvec2(first, first + parts[first_part + part].quad_count);
+    return uvec2(own.first_quad, own.first_quad + own.quad_count);
 }
 
 Corners corners_of(uint quad) {
-    return parallelogram(pose * vec4(quads[quad].origin, 1.0), mat3(pose) * quads[quad].across,
-                         mat3(pose) * quads[quad].up);
+    Quad at_rest = quad_at(quad);
+    return parallelogram(pose * vec4(at_rest.origin, 1.0), mat3(pose) * at_rest.across, mat3(pose) * at_rest.up);
 }
 
 uint tinted(uint colour, uint tint) {
@@ -79,8 +100,8 @@ uint tinted(uint colour, uint tint) {
 Face face_of(uint quad) {
     uint material = instance.look >> 16 & 0xffu;
     uint corner = (material % ATLAS_TEXTURES | material / ATLAS_TEXTURES << 16) * TEXTURE;
-    uint colour = tinted(quads[quad].colour, instance.tint);
-    return flat_face(corners_of(quad), quads[quad].uv + corner, colour, instance.look >> 24);
+    uint colour = tinted(quad_at(quad).colour, instance.tint);
+    return flat_face(corners_of(quad), quad_at(quad).uv + corner, colour, instance.look >> 24);
 }
 
 #elif defined(LEASHES)

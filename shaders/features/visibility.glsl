@@ -9,6 +9,12 @@ float cross2(vec2 a, vec2 b) {
     return a.x * b.y - a.y * b.x;
 }
 
+// How far inside the edge from `a` to `b` each of four points may be, once both ends have snapped. Not to scale.
+vec4 inside(vec2 a, vec2 b, vec4 x, vec4 y) {
+    vec4 ax = a.x - x, ay = a.y - y, bx = b.x - x, by = b.y - y;
+    return ay * bx - ax * by + SNAP * (abs(ax) + abs(ay) + abs(bx) + abs(by));
+}
+
 bool may_show(vec3 corners[4]) {
     vec4 c0 = clip_from_world(corners[0]), c1 = clip_from_world(corners[1]);
     vec4 c2 = clip_from_world(corners[2]), c3 = clip_from_world(corners[3]);
@@ -23,5 +29,13 @@ bool may_show(vec3 corners[4]) {
     vec2 last = min(floor(max(max(p0, p1), max(p2, p3)) + SNAP), frame.size - 1.0);
     bool spans_a_pixel = all(lessThanEqual(first, last));
     bool faces_eye = min(cross2(p1 - p0, p2 - p0), cross2(p2 - p0, p3 - p0)) < 0.0;
-    return all_ahead ? spans_a_pixel && faces_eye : any_ahead;
+
+    // A convex face that spans at most two pixels each way is tested against their centres. Thin ones mostly miss.
+    bool misses = false;
+#ifndef FACES
+    vec4 x = vec4(first.xx, last.xx), y = vec4(first.y, last.y, first.y, last.y);
+    vec4 within = min(min(inside(p0, p1, x, y), inside(p1, p2, x, y)), min(inside(p2, p3, x, y), inside(p3, p0, x, y)));
+    misses = all(lessThanEqual(last - first, vec2(1.0))) && all(lessThan(within, vec4(0.0)));
+#endif
+    return all_ahead ? spans_a_pixel && faces_eye && !misses : any_ahead;
 }

@@ -142,12 +142,13 @@ shader_struct! {
     /// A [`Limb`] as it is stored.
     pub(super) struct Part {
         pub pivot: Vec3,
-        pub axis: Vec3,
         pub channel: u32,
+        pub axis: Vec3,
         /// An index into all parts.
         pub parent: u32,
         pub first_quad: u32,
         pub quad_count: u32,
+        pub _padding: [u32; 2],
     }
 }
 
@@ -157,6 +158,8 @@ shader_struct! {
         pub first_part: u32,
         pub part_count: u32,
         pub quad_count: u32,
+        /// No quad gets farther than this from the origin, however the joints turn.
+        pub radius: f32,
     }
 }
 
@@ -291,6 +294,7 @@ impl Library {
             first_part,
             part_count: limbs.len() as u32,
             quad_count: quad_count as u32,
+            radius: limbs.iter().map(|limb| reach(limbs, limb)).fold(0.0, f32::max),
         });
         for limb in limbs {
             self.parts.push(Part {
@@ -300,9 +304,36 @@ impl Library {
                 parent: limb.parent.map_or(NONE, |parent| first_part + parent as u32),
                 first_quad: self.quads.len() as u32,
                 quad_count: limb.quads.len() as u32,
+                _padding: [0; 2],
             });
             self.quads.extend_from_slice(&limb.quads);
         }
         Ok(Mesh(mesh))
     }
+}
+
+/// How far from the model's origin a limb can get: as far as if every joint on the way were straightened.
+fn reach(limbs: &[Limb], limb: &Limb) -> f32 {
+    let chain = std::iter::successors(Some(limb), |link| link.parent.map(|parent| &limbs[parent]));
+    let pivots: Vec<Vec3> = chain.filter_map(|link| Some(link.joint?.pivot)).chain([Vec3::ZERO]).collect();
+    let links: f32 = pivots.windows(2).map(|pair| pair[0].distance(pair[1])).sum();
+    let corners = |quad: &Quad| {
+        [Vec3::ZERO, quad.across, quad.up, quad.across + quad.up].map(|step| quad.origin + step)
+    };
+    limb.quads.iter().flat_map(corners).map(|corner| links + corner.distance(pivots[0])).fold(0.0, f32::max)
+}
+
+#[test]
+fn assets_past_their_limits_are_refused() -> Result<()> {
+    let (mut assets, quad) = (Assets::new()?, Quad::cuboid(Vec3::ZERO, Vec3::ONE, [0; 3])[0]);
+    let refusal = |result: Result<Mesh>| result.unwrap_err().message().to_owned();
+    assets.add_mesh(&[quad; MAX_MESH_QUADS])?;
+    assert!(refusal(assets.add_mesh(&[quad; MAX_MESH_QUADS + 1])).contains("257 quads"));
+    assert!(refusal(assets.add_model(&[Limb { parent: Some(0), ..Limb::default() }])).contains("parent"));
+    let joint = Some(Joint { pivot: Vec3::ZERO, axis: Vec3::X, channel: 4 });
+    assert!(refusal(assets.add_model(&[Limb { joint, ..Limb::default() }])).contains("channel"));
+    assert!(assets.add_opaque(&RgbaImage::new(64, 32)).is_err());
+    let added = std::iter::from_fn(|| assets.add_opaque(&RgbaImage::new(64, 64)).ok());
+    assert_eq!(added.count(), 56);
+    Ok(())
 }

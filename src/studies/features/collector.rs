@@ -94,7 +94,7 @@ impl<'a, S: Storage + ?Sized> Collector<'a, S> {
     }
 
     /// A black ellipse under the pose's origin: a circle, unless the pose stretches it. `opacity` is 0 to 1.
-    #[inline]
+    #[inline(always)]
     pub fn shadow(&mut self, pose: &PoseStack, radius: f32, opacity: f32) {
         let effects = &self.assets.effects;
         let style = effects.shadow.tinted(Colour::hex(0).alpha((opacity * 255.0) as u8));
@@ -103,7 +103,7 @@ impl<'a, S: Storage + ?Sized> Collector<'a, S> {
     }
 
     /// A label on a dark plate that faces the camera, at `offset` from the pose's origin.
-    #[inline]
+    #[inline(always)]
     pub fn name_tag(&mut self, pose: &PoseStack, offset: Vec3, label: Label, see_through: bool) {
         /// The height of a line.
         const SIZE: f32 = 0.25;
@@ -123,7 +123,7 @@ impl<'a, S: Storage + ?Sized> Collector<'a, S> {
     }
 
     /// A label centred in the pose's XY plane, one unit a line, to be read from +Z.
-    #[inline]
+    #[inline(always)]
     pub fn text(&mut self, pose: &PoseStack, label: Label, colour: Colour, light: Light) {
         self.rigid(
             Slot::Text,
@@ -134,7 +134,7 @@ impl<'a, S: Storage + ?Sized> Collector<'a, S> {
     }
 
     /// Fire round something of this width and height that stands at the pose's origin.
-    #[inline]
+    #[inline(always)]
     pub fn flame(&mut self, pose: &PoseStack, size: Vec2) {
         const FRAMES_PER_SECOND: f32 = 12.0;
         let effects = &self.assets.effects;
@@ -151,7 +151,7 @@ impl<'a, S: Storage + ?Sized> Collector<'a, S> {
     }
 
     /// A rope that hangs from `start` to `end`, both in the pose's space.
-    #[inline]
+    #[inline(always)]
     pub fn leash(&mut self, pose: &PoseStack, start: Vec3, end: Vec3, light: Light) {
         let [start, end] = [start, end].map(|point| pose.top().transform_point3(point));
         let leash = Leash { start, end, light: light.0.into() };
@@ -159,13 +159,13 @@ impl<'a, S: Storage + ?Sized> Collector<'a, S> {
     }
 
     /// A hierarchy of limbs, with its joints turned by `angles`.
-    #[inline]
+    #[inline(always)]
     pub fn model(&mut self, pose: &PoseStack, model: Mesh, angles: Angles, style: impl Into<Style>) {
         self.by_phase([Slot::Model, Slot::TranslucentModel], pose, model, angles, style.into());
     }
 
     /// One rigid part of a model.
-    #[inline]
+    #[inline(always)]
     pub fn model_part(&mut self, pose: &PoseStack, part: Mesh, style: impl Into<Style>) {
         self.by_phase(
             [Slot::ModelPart, Slot::TranslucentModelPart],
@@ -177,7 +177,7 @@ impl<'a, S: Storage + ?Sized> Collector<'a, S> {
     }
 
     /// A block on the move, in the light of the place where it now is.
-    #[inline]
+    #[inline(always)]
     pub fn moving_block(&mut self, pose: &PoseStack, block: Block, material: Material) {
         let style = material.lit((self.viewpoint.light_at)(pose.position()));
         let slots = [Slot::MovingBlock, Slot::TranslucentMovingBlock];
@@ -185,21 +185,21 @@ impl<'a, S: Storage + ?Sized> Collector<'a, S> {
     }
 
     /// A block in the light that was baked into `style`.
-    #[inline]
+    #[inline(always)]
     pub fn block_model(&mut self, pose: &PoseStack, block: Block, style: impl Into<Style>) {
         let slots = [Slot::BlockModel, Slot::TranslucentBlockModel];
         self.by_phase(slots, pose, block.mesh, Angles::default(), style.into());
     }
 
     /// Cracks over a block, which is submitted separately. `progress` runs from 0 to 1.
-    #[inline]
+    #[inline(always)]
     pub fn breaking_block_model(&mut self, pose: &PoseStack, block: Block, progress: f32) {
         let stage = ((progress * CRACK_STAGES as f32) as usize).min(CRACK_STAGES - 1);
         self.rigid(Slot::BreakingBlock, pose.top(), block.shell, self.assets.effects.cracks[stage].into());
     }
 
     /// A block of several materials. Each layer draws in the phase of its own.
-    #[inline]
+    #[inline(always)]
     pub fn multi_layer_block_model(&mut self, pose: &PoseStack, block: &MultiLayerBlock, light: Light) {
         for &(material, mesh) in &block.layers {
             let slots = [Slot::MultiLayerBlock, Slot::TranslucentMultiLayerBlock];
@@ -208,13 +208,13 @@ impl<'a, S: Storage + ?Sized> Collector<'a, S> {
     }
 
     /// An item's quads.
-    #[inline]
+    #[inline(always)]
     pub fn item(&mut self, pose: &PoseStack, item: Mesh, style: impl Into<Style>) {
         self.by_phase([Slot::Item, Slot::TranslucentItem], pose, item, Angles::default(), style.into());
     }
 
     /// Whatever quads `write` makes. It is called at once, so it may borrow freely.
-    #[inline]
+    #[inline(always)]
     pub fn custom_geometry(
         &mut self,
         pose: &PoseStack,
@@ -233,7 +233,7 @@ impl<'a, S: Storage + ?Sized> Collector<'a, S> {
     }
 
     /// Particles, placed in the world, whose sprites all come from `material`.
-    #[inline]
+    #[inline(always)]
     pub fn particle_group(&mut self, material: Material, particles: &[Particle]) {
         let slot = if material.is_translucent() { Slot::TranslucentParticles } else { Slot::Particles };
         self.unsorted(slot, material, Shape::Particles(particles));
@@ -297,15 +297,23 @@ pub struct Pen<'a> {
 impl Pen<'_> {
     /// Adds a quad. Its corners are in the pose's space, anticlockwise as seen from the front, and each
     /// has a texel of the material's texture.
-    #[inline]
+    #[inline(always)]
     pub fn quad(&mut self, corners: [Vec3; 4], texels: [[u16; 2]; 4]) {
         let Style { material, tint: colour, light } = self.style;
-        let corners = corners.map(|corner| self.pose.transform_point3a(corner.into()));
-        let shading = pack_shading((corners[2] - corners[0]).cross(corners[3] - corners[1]), light);
-        let [left, top] = material.corner();
-        self.faces.push(std::array::from_fn(|i| {
-            let uv = [left.wrapping_add(texels[i][0]), top.wrapping_add(texels[i][1])];
-            Vertex { position: corners[i].into(), uv, colour, shading }
-        }));
+        let place = |corner: usize| self.pose.transform_point3a(corners[corner].into());
+        let [a, b, c, d] = [place(0), place(1), place(2), place(3)];
+        let (shading, [left, top]) = (pack_shading((c - a).cross(d - b), light), material.corner());
+        let vertex = |position: Vec3A, [u, v]: [u16; 2]| Vertex {
+            position: position.into(),
+            uv: [left.wrapping_add(u), top.wrapping_add(v)],
+            colour,
+            shading,
+        };
+        self.faces.push([
+            vertex(a, texels[0]),
+            vertex(b, texels[1]),
+            vertex(c, texels[2]),
+            vertex(d, texels[3]),
+        ]);
     }
 }

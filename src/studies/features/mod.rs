@@ -47,11 +47,11 @@ pub use self::label::Label;
 pub use self::node::{Angles, Colour, Face, Instance, Leash, Light, Look, Particle, Shape, Sprite, Vertex};
 pub use self::order::{Phase, Rank, Slot, Sorting};
 pub use self::pose::PoseStack;
-pub use self::storage::{Binner, Bins, Element, Ordered, Page, PageSource, Queue, SortedKeys, Storage};
+pub use self::storage::{Binner, Bins, Element, Ordered, Page, Queue, SortedKeys, Storage, Upload};
+use crate::Result;
 use crate::gpu::{Depth, Graphics, Pipeline};
 use crate::scene::{Camera, CameraPath, Frame, Moment, Stage};
 use crate::study::{Registry, Setup, Study, Technique};
-use crate::{Error, Result};
 
 pub(super) fn register(registry: Registry) -> Registry {
     registry.with::<Features>()
@@ -98,16 +98,9 @@ impl Study for Features {
     type Scene = Scene;
     type Switches = Switches;
 
-    fn check(_: &Scene, switches: &Switches) -> Result<()> {
-        if switches.cull_faces && switches.storage != StorageKind::Bins {
-            return Err(Error::input("`cull_faces` needs `storage = \"bins\"`").key("cull_faces"));
-        }
-        Ok(())
-    }
-
     fn memory(scene: &Scene, switches: &Switches) -> u64 {
-        // A node of the crowd has about sixteen faces, which only `bins` does not upload.
-        u64::from(scene.count()) * if switches.storage == StorageKind::Bins { 160 } else { 2400 }
+        // A node of the crowd has about twelve faces, which only `bins` does not upload.
+        u64::from(scene.count()) * if switches.storage == StorageKind::Bins { 160 } else { 1500 }
     }
 
     fn load(scene: &Scene, _: &Setup<'_>) -> Result<Self> {

@@ -3,7 +3,7 @@
 //! `shaders/features/` declares the same structs.
 
 use bytemuck::{Pod, Zeroable};
-use glam::{Affine3, Vec3};
+use glam::{Affine3, Vec3, Vec4};
 
 use crate::shader_struct;
 
@@ -59,10 +59,12 @@ pub struct Angles([i16; 4]);
 impl Angles {
     pub(super) const STEPS_PER_RADIAN: f32 = 4096.0;
 
-    /// Angles in radians, each within ±8.
+    /// Angles in radians, each less than 8 either way.
     #[inline]
     pub fn new(radians: [f32; 4]) -> Self {
-        Self(radians.map(|angle| (angle * Self::STEPS_PER_RADIAN) as i16))
+        // Adding 1.5 × 2^23 rounds each into the low bits of its float, all four at once.
+        let [a, b, c, d] = (Vec4::from(radians) * Self::STEPS_PER_RADIAN + 12_582_912.0).to_array();
+        Self([a.to_bits() as i16, b.to_bits() as i16, c.to_bits() as i16, d.to_bits() as i16])
     }
 
     /// The angle of one channel.

@@ -71,6 +71,18 @@ impl Slot {
     /// How many slots there are.
     pub const COUNT: usize = Self::TranslucentParticles as usize + 1;
 
+    /// Every slot, in order.
+    #[rustfmt::skip]
+    pub const ALL: [Self; Self::COUNT] = {
+        use Slot::*;
+        [
+            Model, ModelPart, Flame, Leash, Item, MovingBlock, BlockModel, MultiLayerBlock, Custom, Particles,
+            Shadow, TranslucentModel, TranslucentModelPart, SeeThroughNameTag, NameTag, Text, TranslucentItem,
+            TranslucentMovingBlock, TranslucentBlockModel, TranslucentMultiLayerBlock, BreakingBlock,
+            TranslucentCustom, TranslucentParticles,
+        ]
+    };
+
     /// The pass that draws this slot.
     #[inline]
     pub fn phase(self) -> Phase {
@@ -121,4 +133,9 @@ impl Rank {
 pub fn far_first(distance_squared: f32) -> u32 {
     // The bits of non-negative floats sort as the floats do, and every NaN's lie above infinity's.
     f32::INFINITY.to_bits().saturating_sub(distance_squared.to_bits())
+}
+
+#[test]
+fn all_lists_each_slot_at_its_own_index() {
+    assert!(Slot::ALL.iter().enumerate().all(|(index, &slot)| slot as usize == index));
 }

@@ -1,11 +1,14 @@
 //! The variants on the study's own scenes.
 
+use std::collections::HashMap;
+
 use glam::{UVec2, Vec3, uvec2, vec3};
-use vklab::gpu::{Finished, Gpu, Shaders};
+use vklab::gpu::{Defines, Finished, Gpu, Shaders};
 use vklab::scene::{Camera, View};
 use vklab::studies::features::*;
 
 use super::rig::*;
+use crate::support::{exits, vklab};
 
 fn crowd(nodes: u32) -> Game {
     Game::crowd(nodes, 3, Vec3::ZERO, &|_| 0.0).unwrap()
@@ -96,4 +99,31 @@ fn tuned_draws_a_million_nodes() {
     let (million, finished) = player(&gpu, &crowd(1_000_000), TUNED)(view, 8);
     assert!(million.changed(&player(&gpu, &crowd(2000), ORDERED)(view, 8).0) <= 0.001);
     assert!(count(&finished, "upload_bytes") > 64e6 && count(&finished, "draws") < 60.0);
+}
+
+#[test]
+fn the_order_view_paints_early_slots_blue_and_late_ones_red() {
+    let (gpu, game) = (gpu(), Game::showcase([0; 3]).unwrap());
+    let shaders = Shaders { defines: Defines::new().with("DEBUG_FEATURE_ORDER", 1), ..Shaders::default() };
+    let mut dispatcher = game.dispatcher(&gpu, &shaders, &TUNED).unwrap();
+    let (picture, _) = shoot(&gpu, from(vec3(0.0, 2.0, 6.0)), 0, |frame| game.draw(&mut dispatcher, frame));
+    let [block, sheet] = [[0.2, 0.5, 0.5], [-2.2, 1.25, 0.0]].map(|point| picture.at(point));
+    assert!(block[0] == 0 && block[2] > 150 && sheet[0] > 150 && sheet[2] < 60, "{block:?} and {sheet:?}");
+}
+
+#[test]
+fn the_shipped_experiment_runs_to_its_verdicts_and_columns() {
+    let folder = tempfile::tempdir().unwrap();
+    let small = ["--set", "scene.count=500", "--set", "measure.size=[320, 180]", "--set", "measure.rounds=2"];
+    exits(0, vklab(folder.path(), &["run", "features", "--quick", "--validate", "--out", "run"]).args(small));
+    let mut summary = csv::Reader::from_path(folder.path().join("run/summary.csv")).unwrap();
+    let rows: Vec<HashMap<String, String>> = summary.deserialize().map(Result::unwrap).collect();
+    let cell = |variant: &str, column: &str| -> f64 {
+        rows.iter().find(|row| row["variant"] == variant).unwrap()[column].parse().unwrap()
+    };
+    assert_eq!(cell("sorted_keys", "changed_pixels"), 0.0);
+    assert!(cell("immediate", "changed_pixels") > 0.002);
+    for column in ["submit_ms", "sort_ms", "record_ms", "draws", "pipeline_binds", "upload_bytes"] {
+        assert!(cell("ordered", column) > 0.0 && cell("tuned", column) > 0.0, "{column}");
+    }
 }

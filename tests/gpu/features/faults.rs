@@ -125,3 +125,20 @@ fn nodes_past_65535_and_past_a_round_of_expansion_are_all_drawn() {
     });
     assert_eq!(picture.count(|rgb| rgb == [0, 255, 0]), 180 * 180);
 }
+
+#[test]
+fn a_group_of_more_particles_than_a_page_holds_keeps_its_order() {
+    let picture = Rig::new().draw(|to, kit| {
+        let sprite = kit.paint.sprite(0, Light::GLOWING);
+        // Each is smaller than the last, so any that came out of turn would hide the green one.
+        let nth = |nth: usize| Particle {
+            position: Vec3::ZERO,
+            radius: 2.0 - nth as f32 / 500.0,
+            tint: if nth == 776 { GREEN } else { RED },
+            sprite,
+        };
+        let particles: Vec<Particle> = (0..777).map(nth).collect();
+        [&particles[..9], &[], &particles[9..]].iter().for_each(|group| to.particle_group(kit.paint, group));
+    });
+    assert_eq!([CENTRE, [1.9, 0.0, 0.0]].map(|point| picture.at(point)), [[0, 255, 0], [255, 0, 0]]);
+}

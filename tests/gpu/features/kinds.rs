@@ -170,3 +170,16 @@ fn custom_geometry_and_particles() {
     assert_eq!([[0.0, -1.5, 0.25], [0.0, 1.75, 0.0]].map(|point| picture.at(point)), [[0, 255, 0]; 2]);
     assert_eq!(picture.at([0.0, 1.5, 0.35]), SKY);
 }
+
+#[test]
+fn a_limb_that_reaches_into_the_picture_is_not_culled_with_its_model() {
+    let picture = Rig::new().draw(|to, kit| {
+        to.model(
+            at(-10.0, 0.0, 0.0).scale(Vec3::X * 4.0 + 1.0),
+            kit.arm,
+            Angles::default(),
+            flat(kit.solid, RED),
+        )
+    });
+    assert_eq!(picture.at([0.0; 3]), [255, 0, 0]);
+}

@@ -5,10 +5,12 @@ use std::rc::Rc;
 use glam::{UVec2, Vec3};
 use image::{Rgba, RgbaImage};
 use vklab::Result;
-use vklab::gpu::{Access, Commands, Finished, Gpu, GpuOptions, Instruments, Shaders};
+use vklab::gpu::{Access, Commands, Finished, Gpu, Instruments, Shaders};
 use vklab::scene::text::{Fonts, Span, Typesetter};
 use vklab::scene::{Camera, Frame, Target, View};
 use vklab::studies::features::*;
+
+pub use crate::support::gpu;
 
 pub const ORDERED: Switches = Switches { storage: StorageKind::Tree, cull_faces: false };
 pub const IMMEDIATE: Switches = Switches { storage: StorageKind::Unordered, ..ORDERED };
@@ -22,10 +24,6 @@ pub const GREEN: Colour = Colour::hex(0x00ff00);
 pub const BLUE: Colour = Colour::hex(0x0000ff);
 
 pub type To<'a, 'b> = Collector<'a, dyn Storage + 'b>;
-
-pub fn gpu() -> Gpu {
-    Gpu::new(&GpuOptions { validate: true, ..GpuOptions::default() }).unwrap()
-}
 
 /// One frame's picture, and what it counted.
 pub fn shoot(

@@ -59,17 +59,23 @@ pub enum StorageKind {
     Unordered,
     /// One list, sorted by a packed key. The CPU writes the vertices.
     Keys,
-    /// Pages of mapped memory, a bin for each rank. The GPU writes the vertices.
+    /// A bin for each rank, uploaded in pages of compact nodes. The GPU writes the vertices.
     Bins,
 }
 
 /// The switches.
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Switches {
     /// Where submissions wait: `tree`, `unordered`, `keys`, or `bins`, which the GPU expands.
     pub storage: StorageKind,
     /// With `bins`, drop faces that look away, or that cover no pixel's centre, as they are expanded.
     pub cull_faces: bool,
+}
+
+impl Default for Switches {
+    fn default() -> Self {
+        Self { storage: StorageKind::Tree, cull_faces: true }
+    }
 }
 
 /// The names of a dispatch's three timed passes, in the order of [`Phase::ALL`].

@@ -1,11 +1,11 @@
 //! The tuned way to draw: meshes stay on the GPU, and a compute shader expands pages of nodes into vertices.
 
 use super::{Context, Submit, Switches};
-use crate::gpu::{Access, Buffer, Commands, Defines, Gpu, Memory, Pipeline, Shaders, Slice, vk};
+use crate::gpu::{Access, Buffer, Commands, Defines, Gpu, Memory, Pipeline, Shaders, Slice, TexelView, vk};
 use crate::studies::features::assets::{ATLAS_TEXTURES, Assets, TEXTURE, TILE};
 use crate::studies::features::node::{Angles, Face, Leash};
 use crate::studies::features::order::Phase;
-use crate::studies::features::storage::{Binner, Bins, Element, PAGE_ELEMENTS, Page, PageSource};
+use crate::studies::features::storage::{Binner, Bins, Element, PAGE_ELEMENTS, Page};
 use crate::studies::features::tessellate::{LEASH_COLOURS, LEASH_RADIUS, LEASH_SAG};
 use crate::{Result, shader_struct};
 
@@ -43,15 +43,23 @@ struct Expander {
     /// One for each of [`ELEMENTS`].
     pipelines: Vec<Pipeline>,
     meshes: Buffer,
-    parts: Buffer,
-    quads: Buffer,
+    parts: Table,
+    quads: Table,
     vertices: Buffer,
     draws: Buffer,
 }
 
-impl<'m> PageSource<'m> for &'m Commands {
-    fn page(&mut self, size: usize) -> Result<(&'m mut [u8], u64)> {
-        self.allocate(size).map(|(memory, slice)| (memory, slice.address))
+/// An array that shaders read sixteen bytes at a time, which on a software driver is far faster than a word at a time.
+struct Table {
+    view: TexelView,
+    _buffer: Buffer,
+}
+
+impl Table {
+    fn new<T: bytemuck::Pod>(gpu: &Gpu, name: &str, rows: &[T]) -> Result<Self> {
+        let buffer = Buffer::with_data(gpu, name, rows)?;
+        let view = TexelView::new(gpu, name, &buffer, vk::Format::R32G32B32A32_UINT, buffer.size() / 16)?;
+        Ok(Self { view, _buffer: buffer })
     }
 }
 
@@ -82,8 +90,8 @@ impl Resident {
         let expander = Expander {
             pipelines: ELEMENTS.iter().map(pipeline).collect::<Result<_>>()?,
             meshes: Buffer::with_data(gpu, "feature meshes", &assets.library.meshes)?,
-            parts: Buffer::with_data(gpu, "feature parts", &assets.library.parts)?,
-            quads: Buffer::with_data(gpu, "feature quads", &assets.library.quads)?,
+            parts: Table::new(gpu, "feature parts", &assets.library.parts)?,
+            quads: Table::new(gpu, "feature quads", &assets.library.quads)?,
             vertices: Buffer::new(gpu, "feature vertices", 0, Memory::Device)?,
             draws: Buffer::new(gpu, "feature draws", ROUND_PAGES as u64 * DRAW_BYTES, Memory::Device)?,
         };
@@ -92,7 +100,9 @@ impl Resident {
 
     /// Submits to the bins, and draws them.
     pub fn dispatch(&mut self, context: &mut Context, features: &impl Submit) -> Result<()> {
-        let mut binner = Binner::new(&mut self.bins, context.assets, context.frame.commands());
+        let frame = context.frame;
+        let mut upload = |page: &[u8]| Ok(frame.upload(page)?.address);
+        let mut binner = Binner::new(&mut self.bins, context.assets, &mut upload);
         context.collect(&mut binner, features);
         let sorting = context.frame.zone("sort");
         let pages = binner.finish()?;
@@ -144,8 +154,8 @@ impl Expander {
                         ("Draws", &self.draws),
                         ("Vertices", &self.vertices),
                         ("Meshes", &self.meshes),
-                        ("Parts", &self.parts),
-                        ("Quads", &self.quads),
+                        ("parts", &self.parts.view),
+                        ("quads", &self.quads.view),
                     ],
                 )?;
                 commands.dispatch([count as u32, 1, 1]);

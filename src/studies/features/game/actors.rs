@@ -95,7 +95,7 @@ impl Clock {
 }
 
 impl Actor {
-    #[inline]
+    #[inline(always)]
     pub fn submit<S: Storage>(&self, to: &mut Collector<S>, props: &Props, clock: &Clock) {
         let (turn, beat) = (clock.slow.rotate(self.phase), clock.quick.rotate(self.phase));
         let pick = usize::from(self.variety);

@@ -1,12 +1,15 @@
-//! The tuned storage: each node goes straight to a page of GPU-visible memory that belongs to its rank.
+//! The tuned storage: each node goes to the bin of its rank, and each full bin is uploaded as a page.
 //!
 //! There is a bin for each order value, slot and grouping material, so most nodes are in order as soon as
-//! they are written, and only the list of pages is sorted. Nodes that sort by distance wait in ordinary
-//! memory, and go to their bins at the end.
+//! they are written, and only the list of pages is sorted. Nodes that sort by distance wait apart, and go
+//! to their bins at the end.
+//!
+//! A bin is small enough to stay in the cache. Filling it and copying it out in one piece is faster than
+//! writing each node to mapped memory, where dozens of bins would take turns to miss the cache.
 
 use bytemuck::Pod;
 
-use super::{Instance, Leash, Material, Rank, Shape, Storage, radix};
+use super::{Face, Instance, Leash, Material, Particle, Rank, Shape, Storage, radix};
 use crate::studies::features::assets::{Assets, Blend, MAX_MATERIALS, MeshRange};
 use crate::studies::features::order::{Slot, Sorting};
 use crate::{Error, Result};
@@ -15,28 +18,31 @@ use crate::{Error, Result};
 pub const MAX_ORDERS: usize = 1024;
 /// The most elements in a page. One workgroup expands a page.
 pub const PAGE_ELEMENTS: usize = 256;
-/// A bin's pages start small and double, because many bins never fill a large one.
-const FIRST_PAGE_ELEMENTS: usize = 16;
 /// A bin for each slot, and for each material of the two slots that group by it.
 const BINS_PER_ORDER: usize = Slot::COUNT + 2 * MAX_MATERIALS;
 /// How many order values are found without a search.
 const RECENT_ORDERS: usize = 8;
 
-/// Gives out memory for pages.
-pub trait PageSource<'m> {
-    /// `size` bytes, and the address at which the GPU will find them.
-    fn page(&mut self, size: usize) -> Result<(&'m mut [u8], u64)>;
-}
-
 /// What a page is an array of.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(missing_docs)]
 pub enum Element {
-    #[default]
     Instance,
     Leash,
     Particle,
     Face,
+}
+
+impl Element {
+    #[inline]
+    fn of(slot: Slot) -> (Self, usize) {
+        match slot {
+            Slot::Leash => (Self::Leash, size_of::<Leash>()),
+            Slot::Particles | Slot::TranslucentParticles => (Self::Particle, size_of::<Particle>()),
+            Slot::Custom | Slot::TranslucentCustom => (Self::Face, size_of::<Face>()),
+            _ => (Self::Instance, size_of::<Instance>()),
+        }
+    }
 }
 
 /// A run of elements that draw one after another.
@@ -46,7 +52,7 @@ pub struct Page {
     pub key: u128,
     /// Orders the pages of one bin.
     sequence: u32,
-    /// Where the elements are.
+    /// Where the elements were uploaded to.
     pub address: u64,
     /// What they are.
     pub element: Element,
@@ -58,10 +64,11 @@ pub struct Page {
     pub blend: Blend,
 }
 
-/// The page that a bin is filling.
-struct Bin<'m> {
-    free: &'m mut [u8],
-    page: Page,
+/// The page that is being filled.
+struct Bin {
+    bytes: Vec<u8>,
+    quads: u32,
+    blend: Blend,
 }
 
 /// A node that waits to be sorted by distance.
@@ -75,8 +82,7 @@ struct Waiting {
 /// The memory that a [`Binner`] reuses from one dispatch to the next.
 #[derive(Default)]
 pub struct Bins {
-    /// Always empty: only its capacity is kept.
-    spare_bins: Vec<Bin<'static>>,
+    bins: Vec<Bin>,
     /// Each order value and its first bin, sorted.
     orders: Vec<(i32, usize)>,
     pages: Vec<Page>,
@@ -86,71 +92,86 @@ pub struct Bins {
     spare_distances: Vec<u64>,
 }
 
+/// Copies a page to where the GPU will find it, and returns that address.
+pub type Upload<'a> = dyn FnMut(&[u8]) -> Result<u64> + 'a;
+
 /// The storage of one dispatch.
-pub struct Binner<'a, 'm, P> {
-    kept: &'a mut Bins,
+pub struct Binner<'a> {
+    /// Moved out of `home` until the end, so that a submission has one pointer less to follow.
+    kept: Bins,
+    home: &'a mut Bins,
     meshes: &'a [MeshRange],
-    source: P,
-    bins: Vec<Bin<'m>>,
+    upload: &'a mut Upload<'a>,
     /// A cache of `orders`, indexed by the value's low bits.
     recent: [(i32, usize); RECENT_ORDERS],
     /// Submitting cannot fail, so the first failure waits here for [`Binner::finish`].
     failure: Option<Error>,
 }
 
-impl<'a, 'm, P: PageSource<'m>> Binner<'a, 'm, P> {
-    /// An empty storage, whose pages come from `source`.
-    pub fn new(kept: &'a mut Bins, assets: &'a Assets, source: P) -> Self {
+impl<'a> Binner<'a> {
+    /// An empty storage.
+    pub fn new(home: &'a mut Bins, assets: &'a Assets, upload: &'a mut Upload<'a>) -> Self {
+        let mut kept = std::mem::take(home);
         kept.orders.clear();
         kept.pages.clear();
-        kept.waiting.clear();
-        kept.distances.clear();
         // Each entry starts with an order value that would never be looked up there.
         let recent = std::array::from_fn(|entry| (entry as i32 + 1, 0));
-        let bins = recycled(std::mem::take(&mut kept.spare_bins));
-        Self { kept, meshes: &assets.library.meshes, source, bins, recent, failure: None }
+        Self { kept, home, meshes: &assets.library.meshes, upload, recent, failure: None }
     }
 
     /// Sorts, and returns the pages in drawing order.
     pub fn finish(mut self) -> Result<&'a [Page]> {
-        let (waiting, mut distances) =
-            (std::mem::take(&mut self.kept.waiting), std::mem::take(&mut self.kept.distances));
+        let mut waiting = std::mem::take(&mut self.kept.waiting);
+        let mut distances = std::mem::take(&mut self.kept.distances);
         radix::sort(&mut distances, &mut self.kept.spare_distances);
-        for &key in &distances {
+        for key in distances.drain(..) {
             let Waiting { instance, order, slot, blend } = &waiting[key as u32 as usize];
-            self.write_instance(Rank { order: *order, slot: *slot, within: 0 }, *blend, instance);
+            let rank = Rank { order: *order, slot: *slot, within: 0 };
+            self.write_instance(rank, *blend, instance);
         }
-        (self.kept.waiting, self.kept.distances) = (waiting, distances);
+        waiting.clear();
 
-        self.kept.pages.extend(self.bins.iter().map(|bin| bin.page).filter(|page| page.count > 0));
+        for index in 0..self.kept.orders.len() {
+            let (order, first) = self.kept.orders[index];
+            for slot in Slot::ALL {
+                let groups = if slot.sorting() == Sorting::Material { MAX_MATERIALS as u32 } else { 1 };
+                for rank in (0..groups).map(|within| Rank { order, slot, within }) {
+                    if !self.kept.bins[first + bin_offset(rank)].bytes.is_empty() {
+                        self.turn_page(first + bin_offset(rank), rank);
+                    }
+                }
+            }
+        }
         self.kept.pages.sort_unstable_by_key(|page| (page.key, page.sequence));
-        self.kept.spare_bins = recycled(self.bins);
-        self.failure.map_or(Ok(&self.kept.pages), Err)
+        *self.home = Bins { waiting, distances, ..self.kept };
+        self.failure.map_or(Ok(&self.home.pages), Err)
     }
 
     #[inline(always)]
     fn write_instance(&mut self, rank: Rank, blend: Blend, instance: &Instance) {
         let quads = self.meshes[usize::from(instance.look.mesh)].quad_count;
-        self.write(rank, blend, Element::Instance, instance, quads);
+        self.write(rank, blend, std::slice::from_ref(instance), quads);
+    }
+
+    /// Adds at most a page of `elements`, which make `quads` in all.
+    #[inline(always)]
+    fn write<T: Pod>(&mut self, rank: Rank, blend: Blend, elements: &[T], quads: u32) {
+        let index = self.first_bin(rank.order) + bin_offset(rank);
+        if self.kept.bins[index].bytes.len() + size_of_val(elements) > PAGE_ELEMENTS * size_of::<T>() {
+            self.turn_page(index, rank);
+        }
+        let bin = &mut self.kept.bins[index];
+        bin.quads += quads;
+        bin.blend = bin.blend.max(blend);
+        bin.bytes.extend_from_slice(bytemuck::cast_slice(elements));
     }
 
     #[inline(always)]
-    fn write<T: Pod>(&mut self, rank: Rank, blend: Blend, element: Element, item: &T, quads: u32) {
-        let index = self.first_bin(rank.order)
-            + match rank.slot.sorting() {
-                Sorting::Material => Slot::COUNT + rank.slot as usize * MAX_MATERIALS + rank.within as usize,
-                _ => rank.slot as usize,
-            };
-        if self.bins[index].free.len() < size_of::<T>() {
-            self.turn_page(index, rank, element, size_of::<T>());
+    fn write_quads<T: Pod>(&mut self, rank: Rank, blend: Blend, mut elements: &[T]) {
+        while let Some(page) = elements.split_off(..PAGE_ELEMENTS) {
+            self.write(rank, blend, page, PAGE_ELEMENTS as u32);
         }
-        let Bin { free, page } = &mut self.bins[index];
-        if let Some(memory) = free.split_off_mut(..size_of::<T>()) {
-            memory.copy_from_slice(bytemuck::bytes_of(item));
-            page.count += 1;
-            page.quads += quads;
-            page.blend = page.blend.max(blend);
-        }
+        self.write(rank, blend, elements, elements.len() as u32);
     }
 
     #[inline(always)]
@@ -164,7 +185,7 @@ impl<'a, 'm, P: PageSource<'m>> Binner<'a, 'm, P> {
 
     #[cold]
     fn find_or_add(&mut self, order: i32) -> usize {
-        let orders = &mut self.kept.orders;
+        let Bins { orders, bins, .. } = &mut self.kept;
         match orders.binary_search_by_key(&order, |entry| entry.0) {
             Ok(found) => orders[found].1,
             Err(_) if orders.len() == MAX_ORDERS => {
@@ -174,35 +195,50 @@ impl<'a, 'm, P: PageSource<'m>> Binner<'a, 'm, P> {
                 0
             }
             Err(place) => {
-                let first = self.bins.len();
+                let first = orders.len() * BINS_PER_ORDER;
                 orders.insert(place, (order, first));
-                let page = Page::new(0, 0, 0, Element::Instance);
-                self.bins.resize_with(first + BINS_PER_ORDER, || Bin { free: &mut [], page });
+                let empty = || Bin { bytes: Vec::new(), quads: 0, blend: Blend::Solid };
+                bins.resize_with(bins.len().max(first + BINS_PER_ORDER), empty);
                 first
             }
         }
     }
 
-    /// Files a bin's full page, and starts its next.
+    /// Uploads what a bin holds, and empties it.
     #[cold]
-    fn turn_page(&mut self, index: usize, rank: Rank, element: Element, element_size: usize) {
-        if self.failure.is_some() {
-            return;
-        }
-        let full = self.bins[index].page;
-        self.kept.pages.extend((full.count > 0).then_some(full));
-        let capacity = (2 * full.count as usize).clamp(FIRST_PAGE_ELEMENTS, PAGE_ELEMENTS);
-        match self.source.page(capacity * element_size) {
-            Ok((free, address)) => {
-                self.bins[index] =
-                    Bin { free, page: Page::new(rank.key(), full.sequence + 1, address, element) };
+    fn turn_page(&mut self, index: usize, rank: Rank) {
+        let (Bins { bins, pages, .. }, (element, size)) = (&mut self.kept, Element::of(rank.slot));
+        let Bin { bytes, quads, blend } = &mut bins[index];
+        match (self.upload)(bytes) {
+            Ok(address) => {
+                let (sequence, count) = (pages.len() as u32, (bytes.len() / size) as u32);
+                pages.push(Page {
+                    key: rank.key(),
+                    sequence,
+                    address,
+                    element,
+                    count,
+                    quads: *quads,
+                    blend: *blend,
+                });
             }
-            Err(failure) => self.failure = Some(failure),
+            Err(failure) => _ = self.failure.get_or_insert(failure),
         }
+        bytes.clear();
+        (*quads, *blend) = (0, Blend::Solid);
     }
 }
 
-impl<'m, P: PageSource<'m>> Storage for Binner<'_, 'm, P> {
+/// Which of its order value's bins a rank goes to.
+#[inline(always)]
+fn bin_offset(rank: Rank) -> usize {
+    match rank.slot.sorting() {
+        Sorting::Material => Slot::COUNT + rank.slot as usize * MAX_MATERIALS + rank.within as usize,
+        _ => rank.slot as usize,
+    }
+}
+
+impl Storage for Binner<'_> {
     #[inline(always)]
     fn push(&mut self, rank: Rank, Material { blend, .. }: Material, shape: Shape) {
         match shape {
@@ -211,22 +247,9 @@ impl<'m, P: PageSource<'m>> Storage for Binner<'_, 'm, P> {
                 self.kept.waiting.push(Waiting { instance, order: rank.order, slot: rank.slot, blend });
             }
             Shape::Mesh(instance) => self.write_instance(rank, blend, instance),
-            Shape::Leash(leash) => self.write(rank, blend, Element::Leash, leash, Leash::SEGMENTS),
-            Shape::Particles(all) => {
-                all.iter().for_each(|one| self.write(rank, blend, Element::Particle, one, 1))
-            }
-            Shape::Faces(all) => all.iter().for_each(|one| self.write(rank, blend, Element::Face, one, 1)),
+            Shape::Leash(leash) => self.write(rank, blend, std::slice::from_ref(leash), Leash::SEGMENTS),
+            Shape::Particles(particles) => self.write_quads(rank, blend, particles),
+            Shape::Faces(faces) => self.write_quads(rank, blend, faces),
         }
     }
-}
-
-impl Page {
-    fn new(key: u128, sequence: u32, address: u64, element: Element) -> Self {
-        Self { key, sequence, address, element, count: 0, quads: 0, blend: Blend::Solid }
-    }
-}
-
-/// Empties `bins` and changes their lifetime. The standard library collects in place, so the memory is kept.
-fn recycled<'new>(bins: Vec<Bin>) -> Vec<Bin<'new>> {
-    bins.into_iter().map_while(|_| None).collect()
 }

@@ -10,7 +10,7 @@ mod tests;
 
 use std::ops::Range;
 
-pub use binned::{Binner, Bins, Element, MAX_ORDERS, PAGE_ELEMENTS, Page, PageSource};
+pub use binned::{Binner, Bins, Element, MAX_ORDERS, PAGE_ELEMENTS, Page, Upload};
 pub use immediate::Immediate;
 pub use ordered::Ordered;
 pub use sorted_keys::SortedKeys;

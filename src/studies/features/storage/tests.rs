@@ -138,9 +138,13 @@ impl Fixture {
     }
 
     fn through_bins(&self, bins: &mut Bins, submissions: &[Submission]) -> Result<Vec<(Phase, usize)>> {
-        let mut memory =
-            vec![0; (1 << 16) + submissions.len() * 6144.min(1 + (1 << 26) / submissions.len().max(1))];
-        let mut binner = Binner::new(bins, &self.assets, Slab { free: &mut memory, used: 0 });
+        let memory = std::cell::RefCell::new(Vec::new());
+        let mut upload = |page: &[u8]| {
+            let mut memory = memory.borrow_mut();
+            memory.extend_from_slice(page);
+            Ok((memory.len() - page.len()) as u64)
+        };
+        let mut binner = Binner::new(bins, &self.assets, &mut upload);
         self.submit(&mut binner, submissions);
         let pages = binner.finish()?;
         let mut drawn = Vec::new();
@@ -148,7 +152,7 @@ impl Fixture {
             .iter()
             .flat_map(|&p| p.select(pages, |page| page.key).iter().map(move |page| (p, page)))
         {
-            drawn.extend((0..page.count as usize).map(|index| (phase, read(&memory, page, index))));
+            drawn.extend((0..page.count as usize).map(|index| (phase, read(&memory.borrow(), page, index))));
         }
         Ok(drawn)
     }
@@ -174,20 +178,6 @@ fn read(memory: &[u8], page: &Page, index: usize) -> usize {
         Element::Leash => identify(Shape::Leash(&nth(bytes, index))),
         Element::Particle => identify(Shape::Particles(&[nth(bytes, index)])),
         Element::Face => identify(Shape::Faces(&[nth(bytes, index)])),
-    }
-}
-
-/// Pages from a slice, addressed by their offset.
-struct Slab<'m> {
-    free: &'m mut [u8],
-    used: usize,
-}
-
-impl<'m> PageSource<'m> for Slab<'m> {
-    fn page(&mut self, size: usize) -> Result<(&'m mut [u8], u64)> {
-        let memory = self.free.split_off_mut(..size).ok_or_else(|| crate::Error::failed("out of memory"))?;
-        self.used += size;
-        Ok((memory, (self.used - size) as u64))
     }
 }
 
