@@ -92,6 +92,11 @@ impl Quad {
         Self { min, max, texels: atlas::SOLID, color }
     }
 
+    /// Whether it is a filled rectangle, outlined or not.
+    pub fn is_solid(&self) -> bool {
+        [0, 1].iter().all(|&axis| self.texels[axis] + self.texels[axis + 2] == 2 * atlas::SOLID[axis] + 2)
+    }
+
     /// Grown by a font pixel all round, to cover the outline in the atlas's second channel.
     pub fn with_outline(self) -> Self {
         let [left, top, right, bottom] = self.texels;

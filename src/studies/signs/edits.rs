@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use rand::SeedableRng;
+use rand::seq::SliceRandom;
 use rand_pcg::Pcg32;
 
 use super::generate;
@@ -14,6 +15,8 @@ use super::sign::Sign;
 pub struct EditedSigns {
     original: Arc<Vec<Sign>>,
     current: Arc<Vec<Sign>>,
+    /// The signs' indices, in the order that they are rewritten in.
+    turns: Arc<[usize]>,
     edits_per_frame: f64,
     seed: u64,
     /// How many edits `current` has had.
@@ -23,8 +26,10 @@ pub struct EditedSigns {
 impl EditedSigns {
     /// Rewrites the `fraction` of `signs` in each frame.
     pub fn new(signs: Vec<Sign>, fraction: f64, seed: u64) -> Self {
+        let mut turns: Vec<usize> = (0..signs.len()).collect();
+        turns.shuffle(&mut Pcg32::seed_from_u64(seed));
         let (edits_per_frame, original) = (fraction * signs.len() as f64, Arc::new(signs));
-        Self { current: original.clone(), original, edits_per_frame, seed, applied: 0 }
+        Self { current: original.clone(), original, turns: turns.into(), edits_per_frame, seed, applied: 0 }
     }
 
     /// The signs as they stand now.
@@ -37,20 +42,34 @@ impl EditedSigns {
         let count = self.current.len() as u64;
         let wanted = (frame as f64 * self.edits_per_frame).round() as u64;
         let between = self.applied.min(wanted)..self.applied.max(wanted);
-        let changed: Vec<usize> = between.take(count as usize).map(|edit| (edit % count) as usize).collect();
-        for &index in &changed {
+        self.applied = wanted;
+        let rewrite = |edit: u64| {
+            let turn = edit % count;
+            let index = self.turns[turn as usize];
             let sign = &mut Arc::make_mut(&mut self.current)[index];
-            sign.sides = match wanted.checked_sub(index as u64 + 1) {
-                None => self.original[index].sides.clone(),
+            let sides = match wanted.checked_sub(turn + 1) {
+                None => self.original[index].sides().clone(),
                 Some(since) => {
-                    let last_edit = since / count * count + index as u64;
-                    let seed = self.seed.rotate_left(40) ^ !last_edit;
-                    generate::sides(sign.kind, &mut Pcg32::seed_from_u64(seed))
+                    let last_edit = since / count * count + turn;
+                    generate::sides(
+                        sign.kind,
+                        &mut Pcg32::seed_from_u64(self.seed.rotate_left(40) ^ !last_edit),
+                    )
                 }
             };
+            *sign = Sign::new(sign.at, sign.kind, sign.rotation, sides);
+            index
+        };
+        between.take(count as usize).map(rewrite).collect()
+    }
+
+    /// A copy for one technique. If there will be edits, it copies the signs now rather than in a frame.
+    pub fn fork(&self) -> Self {
+        let mut copy = self.clone();
+        if self.edits_per_frame > 0.0 {
+            Arc::make_mut(&mut copy.current);
         }
-        self.applied = wanted;
-        changed
+        copy
     }
 }
 
@@ -60,7 +79,7 @@ mod tests {
 
     #[test]
     fn a_frame_has_the_same_text_however_it_is_reached_and_every_change_is_reported() {
-        let start = EditedSigns::new(generate::signs(40, 1), 0.0625, 1);
+        let start = EditedSigns::new(generate::signs(40, 24, 1), 0.0625, 1);
         let mut wandering = start.clone();
         for frame in [1, 2, 3, 50, 49, 7, 0, 16, 17, 1000] {
             let before = wandering.signs().to_vec();

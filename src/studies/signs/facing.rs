@@ -1,10 +1,11 @@
-//! The rules that decide whether a side faces away. `shaders/signs/facing.glsl` is their twin.
+//! The rules that decide whether a side faces away. `signs/cull_text.comp` has their twin.
 
 use glam::Vec3;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::sign::Sign;
+use crate::gpu::Defines;
 
 /// The published tolerance, in blocks.
 const BLOCK_CENTER_MARGIN: f32 = 0.05;
@@ -25,9 +26,18 @@ pub enum FacingRule {
 }
 
 impl FacingRule {
+    /// Selects this rule in a shader.
+    pub(super) fn defines(self) -> Defines {
+        match self {
+            Self::None => Defines::new(),
+            Self::BlockCenter => Defines::new().with("BLOCK_CENTER_MARGIN", BLOCK_CENTER_MARGIN),
+            Self::TextPlane => Defines::new().with("TEXT_PLANE_MARGIN", TEXT_PLANE_MARGIN),
+        }
+    }
+
     /// Whether a camera at `eye` skips the front (0) or the back (1) of `sign`.
     #[inline]
-    pub fn culls(self, sign: &Sign, side: usize, eye: Vec3) -> bool {
+    pub(super) fn culls(self, sign: &Sign, side: usize, eye: Vec3) -> bool {
         match self {
             Self::None => false,
             Self::BlockCenter => {
@@ -52,7 +62,7 @@ mod tests {
     use crate::studies::signs::sign::{Facing, Kind};
 
     fn sign(at: IVec3, kind: Kind, rotation: u8) -> Sign {
-        Sign { at, kind, rotation, sides: Default::default() }
+        Sign::new(at, kind, rotation, Default::default())
     }
 
     /// The front's normal, and the direction across the board, from the article's formula.

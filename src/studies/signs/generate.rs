@@ -12,8 +12,6 @@ use crate::scene::text::{Span, Style};
 
 /// How far the signs reach from the origin, along the ground.
 pub const RADIUS: i32 = 58;
-/// The least height of the cylinder that they fill. It grows once half of its blocks would be signs.
-const HEIGHT: i32 = 24;
 /// The camera walks within this distance of the origin, where there are no signs.
 pub const CLEARING: i32 = 6;
 
@@ -30,10 +28,11 @@ static WORDS: LazyLock<Vec<&str>> = LazyLock::new(|| {
 const FOREIGN_WORDS: [&str; 10] =
     ["Café", "Größe", "Mañana", "Łódź", "Αγορά", "Склад", "Выход", "שלום", "مرحبا", "→ ★ ←"];
 
-/// `count` signs, no two in one block.
-pub fn signs(count: usize, seed: u64) -> Vec<Sign> {
+/// `count` signs, no two in one block, in a cylinder that is higher than `height` only if they would fill
+/// half of that.
+pub fn signs(count: usize, height: u32, seed: u64) -> Vec<Sign> {
     let mut random = Pcg32::seed_from_u64(seed);
-    let height = HEIGHT.max((2 * count).div_ceil(3 * RADIUS.pow(2) as usize) as i32);
+    let height = (height as i32).max((2 * count).div_ceil(3 * RADIUS.pow(2) as usize) as i32);
     let mut taken = HashSet::with_capacity(count);
     let mut free_block = |random: &mut Pcg32| loop {
         let [x, z] = [(); 2].map(|()| random.random_range(-RADIUS..RADIUS));
@@ -48,9 +47,12 @@ pub fn signs(count: usize, seed: u64) -> Vec<Sign> {
         let at = free_block(&mut random);
         let kind = pick(&mut random, &Kind::ALL);
         let rotation = random.random_range(0..16) & if kind.is_on_wall() { 12 } else { 15 };
-        Sign { at, kind, rotation, sides: sides(kind, &mut random) }
+        Sign::new(at, kind, rotation, sides(kind, &mut random))
     };
-    (0..count).map(sign).collect()
+    let mut signs: Vec<Sign> = (0..count).map(sign).collect();
+    // A game keeps its blocks by chunk, so neighbours in a list are neighbours in space.
+    signs.sort_by_cached_key(|sign| (sign.at.x >> 4, sign.at.z >> 4));
+    signs
 }
 
 /// New text for a sign of this kind. One front in twenty is blank, and three backs in twenty.
@@ -104,12 +106,12 @@ mod tests {
 
     #[test]
     fn the_scene_has_every_pose_and_dye_and_depends_only_on_its_seed() {
-        let scene = signs(2000, 1);
+        let scene = signs(2000, 24, 1);
         let poses: HashSet<_> = scene.iter().map(|sign| (sign.kind as u8, sign.rotation)).collect();
         assert_eq!(poses.len(), 16 + 4 + 4 + 16);
-        let sides = || scene.iter().flat_map(|sign| &sign.sides);
+        let sides = || scene.iter().flat_map(|sign| sign.sides());
         assert_eq!(sides().map(|side| (side.dye as u8, side.glowing)).collect::<HashSet<_>>().len(), 32);
         assert!((300..500).contains(&sides().filter(|side| side.is_blank()).count()));
-        assert!(scene == signs(2000, 1) && scene != signs(2000, 2));
+        assert!(scene == signs(2000, 24, 1) && scene != signs(2000, 24, 2));
     }
 }

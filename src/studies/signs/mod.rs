@@ -1,9 +1,169 @@
 //! Two-sided sign text: what culling the side that faces away saves, and what it loses.
+//!
+//! The published rule is from the wiki of the Minecraft mod Camera Culling; `facing.rs` has it, beside the
+//! exact one. A frame draws `boards/`, and then `text/`.
 
+mod boards;
 mod build;
-pub mod edits;
-pub mod facing;
-pub mod generate;
-pub mod sign;
+mod edits;
+mod facing;
+mod generate;
+mod settings;
+mod shared;
+mod sign;
+mod text;
+mod tour;
+
+use std::path::PathBuf;
+use std::rc::Rc;
 
 pub use build::inspect;
+pub use facing::FacingRule;
+use glam::{IVec3, Vec2, Vec3, Vec3Swizzles};
+pub use settings::{BoardStyle, FontFiles, Layout, ListedSign, Outline, Scene, Switches};
+pub use sign::{Dye, Facing, Kind};
+
+use self::edits::EditedSigns;
+use self::sign::{Sign, VIEW_DISTANCE};
+use self::text::Store;
+use self::tour::Tour;
+use crate::Result;
+use crate::scene::text::Fonts;
+use crate::scene::{Camera, CameraPath, Frame, Moment, PathKind, Stage};
+use crate::study::{Registry, Setup, Study, Technique};
+
+/// The radius of the most that `orbit` frames. From further away, signs would be out of range.
+const FRAMED_RADIUS: f32 = VIEW_DISTANCE / 4.0;
+
+pub(super) fn register(registry: Registry) -> Registry {
+    registry.with::<Signs>()
+}
+
+/// A scene of signs, with no backdrop.
+pub struct Signs {
+    signs: EditedSigns,
+    fonts: Fonts,
+    stage: Stage,
+    /// What `walk` follows, unless the signs are generated.
+    tour: Option<Tour>,
+}
+
+impl Signs {
+    /// Loads `scene` with its origin at an x and z, and each sign raised by the `ground` below it.
+    pub fn placed(scene: &Scene, origin: Vec2, ground: impl Fn(Vec2) -> f32) -> Result<Self> {
+        let mut signs = scene.load_signs()?;
+        for sign in &mut signs {
+            sign.at += origin.round().extend(0.0).xzy().as_ivec3();
+            sign.at.y += ground(sign.center().xz()).floor() as i32;
+        }
+        let corner = |pick: fn(IVec3, IVec3) -> IVec3| signs.iter().map(|sign| sign.at).reduce(pick);
+        let [low, high] = [IVec3::min, IVec3::max].map(|pick| corner(pick).unwrap_or_default().as_vec3());
+        let (center, radius) = ((low + high + 1.0) / 2.0, (high - low + 1.0).length() / 2.0);
+        let tour = scene.generated().is_none().then(|| Tour::new(&signs));
+        let stage = match &tour {
+            Some(_) if radius <= FRAMED_RADIUS => Stage::sphere(center, radius),
+            Some(tour) => Stage::sphere(tour.start(), FRAMED_RADIUS),
+            None => Stage {
+                track_radius: (generate::CLEARING - 2) as f32,
+                ..Stage::sphere(Vec3::new(origin.x, center.y, origin.y), FRAMED_RADIUS)
+            },
+        };
+        // There is no ground, so paths go through the middle of the signs.
+        let level = stage.centre.y - 1.7;
+        let stage = Stage { ground: Rc::new(move |_| level), ..stage };
+        let signs = EditedSigns::new(signs, scene.edits, scene.seed.into());
+        Ok(Self { signs, fonts: scene.load_fonts()?, stage, tour })
+    }
+}
+
+impl Study for Signs {
+    const NAME: &'static str = "signs";
+    const DEBUG_VIEWS: &'static [&'static str] = &["normals", "culled_sides"];
+    const ALTERNATIVES: &'static [&'static str] = &["count", "file", "signs"];
+    type Scene = Scene;
+    type Switches = Switches;
+
+    fn check(scene: &Scene, _: &Switches) -> Result<()> {
+        scene.listed_signs().map(drop)
+    }
+
+    fn inputs(scene: &Scene) -> Result<Vec<PathBuf>> {
+        if scene.file.is_some() {
+            scene.load_signs()?;
+        }
+        scene.load_fonts()?;
+        Ok(scene.files())
+    }
+
+    fn memory(scene: &Scene, switches: &Switches) -> u64 {
+        let bytes_a_sign = match switches.layout {
+            Layout::EveryFrame => 2500,
+            Layout::Cached => 4000,
+            Layout::Resident => 6500,
+        };
+        u64::from(scene.generated().unwrap_or(0)) * bytes_a_sign
+    }
+
+    fn load(scene: &Scene, _: &Setup<'_>) -> Result<Self> {
+        Self::placed(scene, Vec2::ZERO, |_| 0.0)
+    }
+
+    fn stage(&self) -> Stage {
+        self.stage.clone()
+    }
+
+    fn camera(&self, path: &CameraPath, moment: Moment) -> Camera {
+        match (path.path, &self.tour) {
+            (PathKind::Walk, Some(tour)) => tour.camera(path, moment),
+            // The usual height and field of view would leave every sign out of range.
+            (PathKind::Fly, _) => CameraPath { height: path.height.or(Some(FRAMED_RADIUS)), ..path.clone() }
+                .camera(&self.stage, moment),
+            _ => CameraPath { fov: path.fov.or(Some(60.0)), ..path.clone() }.camera(&self.stage, moment),
+        }
+    }
+
+    fn prepare(self: Rc<Self>, switches: &Switches, setup: &Setup<'_>) -> Result<Box<dyn Technique>> {
+        let signs = self.signs.fork();
+        let is_resident = switches.text && switches.layout == Layout::Resident;
+        let store =
+            is_resident.then(|| Store::new(setup.gpu, signs.signs(), &self.fonts, switches)).transpose()?;
+        let mut layers = vec![boards::prepare(signs.signs(), switches, setup)?];
+        layers.extend(text::prepare(signs.signs(), &self.fonts, switches, setup)?);
+        Ok(Box::new(Painter { signs, store, layers }))
+    }
+}
+
+/// What a frame shows.
+struct Subject<'a> {
+    signs: &'a [Sign],
+    /// Those of them that have new text since the frame before.
+    edited: &'a [usize],
+    /// Their text, if it is resident. Shaders are already provided with its `sides`.
+    store: Option<&'a Store>,
+}
+
+/// One way of drawing the boards, or the text.
+trait Layer {
+    fn draw(&mut self, frame: &Frame<'_>, subject: &Subject<'_>) -> Result<()>;
+}
+
+struct Painter {
+    signs: EditedSigns,
+    store: Option<Store>,
+    layers: Vec<Box<dyn Layer>>,
+}
+
+impl Technique for Painter {
+    fn draw(&mut self, frame: &Frame<'_>) -> Result<()> {
+        let edited = self.signs.seek(frame.number.into());
+        if let Some(store) = &mut self.store {
+            store.update(frame, self.signs.signs(), &edited)?;
+        }
+        let subject = Subject { signs: self.signs.signs(), edited: &edited, store: self.store.as_ref() };
+        self.layers.iter_mut().try_for_each(|layer| layer.draw(frame, &subject))
+    }
+
+    fn is_stateless(&self) -> bool {
+        true
+    }
+}

@@ -6,10 +6,17 @@ use glam::{IVec3, Vec3, vec3};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::scene::Frustum;
 use crate::scene::text::Span;
 
 /// The most signs that a scene may hold.
 pub const MAX_SIGNS: usize = 1_000_000;
+/// How far from the origin a sign may be. Further out, an `f32` cannot keep text off its board.
+pub const MAX_COORDINATE: i32 = 16_000;
+/// Signs are drawn up to this far from the camera.
+pub const VIEW_DISTANCE: f32 = 64.0;
+/// A sphere round the centre of a block that holds any sign in it.
+pub const BOUNDING_RADIUS: f32 = 0.8;
 
 /// One sign.
 #[derive(Clone, Debug, PartialEq)]
@@ -20,14 +27,37 @@ pub struct Sign {
     pub kind: Kind,
     /// Where its front faces, in sixteenths of a turn from south (+Z) towards west (-X).
     pub rotation: u8,
-    /// The front, then the back.
-    pub sides: [Side; 2],
+    /// Kept beside the position, so that culling never has to read the text.
+    blank: [bool; 2],
+    sides: Box<[Side; 2]>,
 }
 
 impl Sign {
+    /// A sign with this front and back.
+    pub fn new(at: IVec3, kind: Kind, rotation: u8, sides: [Side; 2]) -> Self {
+        Self { at, kind, rotation, blank: sides.each_ref().map(Side::is_blank), sides: Box::new(sides) }
+    }
+
+    /// The front, then the back.
+    pub fn sides(&self) -> &[Side; 2] {
+        &self.sides
+    }
+
+    /// Whether the front (0) or the back (1) leaves no mark.
+    pub fn is_blank(&self, side: usize) -> bool {
+        self.blank[side]
+    }
+
     /// The centre of its block.
     pub fn center(&self) -> Vec3 {
         self.at.as_vec3() + 0.5
+    }
+
+    /// Whether it is near enough, and in the frustum. Every variant skips the others.
+    #[inline]
+    pub fn is_in_view(&self, frustum: &Frustum) -> bool {
+        frustum.sees_sphere(self.center(), BOUNDING_RADIUS)
+            && self.center().distance_squared(frustum.eye) <= VIEW_DISTANCE * VIEW_DISTANCE
     }
 
     /// The direction that its front faces.
@@ -39,6 +69,11 @@ impl Sign {
             })
         });
         NORMALS[usize::from(self.rotation % 16)]
+    }
+
+    /// The rotation that the front (0) or the back (1) faces.
+    pub fn rotation_of(&self, side: usize) -> u8 {
+        (self.rotation + 8 * side as u8) % 16
     }
 
     /// Where the text of a side lies: 0 is the front, and 1 the back.

@@ -57,7 +57,7 @@ impl Build {
                     Side::default()
                 })
             });
-            signs.push(Sign { at, kind: block.state.kind, rotation: block.state.rotation, sides });
+            signs.push(Sign::new(at, block.state.kind, block.state.rotation, sides));
         }
         Ok(Self { signs, unreadable, format, data_version, origin })
     }
@@ -71,7 +71,7 @@ pub fn inspect(path: &Path) -> Result<Value> {
         json!({ "lines": lines, "dye": side.dye, "glowing": side.glowing })
     };
     let sign = |sign: &Sign| {
-        let [front, back] = sign.sides.each_ref().map(side);
+        let [front, back] = sign.sides().each_ref().map(side);
         json!({ "at": sign.at.to_array(), "kind": sign.kind, "rotation": sign.rotation, "front": front, "back": back })
     };
     Ok(json!({

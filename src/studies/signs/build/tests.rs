@@ -27,7 +27,7 @@ fn open(contents: &[u8]) -> Result<Build> {
 }
 
 fn summary(build: &Build) -> Vec<([i32; 3], Kind, u8, String)> {
-    let first_line = |sign: &Sign| sign.sides[0].lines[0].iter().map(|span| &*span.text).collect();
+    let first_line = |sign: &Sign| sign.sides()[0].lines[0].iter().map(|span| &*span.text).collect();
     build.signs.iter().map(|sign| (sign.at.into(), sign.kind, sign.rotation, first_line(sign))).collect()
 }
 
@@ -105,7 +105,7 @@ fn components_inherit_their_style_in_json_and_in_nbt() {
         style: Style { bold, color, ..Style::default() },
     };
     for file in [structure(4289, vec![json.into()]), structure(4290, vec![tags])] {
-        let front = &Build::parse(&bytes(&file)).unwrap().signs[0].sides[0];
+        let front = Build::parse(&bytes(&file)).unwrap().signs[0].sides()[0].clone();
         assert_eq!(
             front.lines[0],
             [span("ab", true, Some([255, 170, 0])), span("c", false, Some([1, 2, 3]))]

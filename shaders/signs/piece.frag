@@ -1,0 +1,29 @@
+#version 460
+// A face of a box. Where it was stretched, it takes the colour of the neighbour that it covers.
+
+#include "signs/pieces.glsl"
+
+layout(binding = 1) uniform sampler2D surface; // The grain, or the sides' tiles.
+
+layout(location = 0) in vec4 uv_and_place;
+layout(location = 1) flat in vec3 colours[3];
+#if FINISH == PAINTED
+layout(location = 4) flat in vec3 first_paint;
+layout(location = 5) flat in vec4 second_paint;
+#endif
+layout(location = 0) out vec4 result;
+
+void main() {
+    vec3 colour = colours[0];
+#if FINISH == PAINTED
+    vec2 coverage = textureLod(surface, uv_and_place.xy, 0.0).rg;
+    colour += (first_paint - colour) * coverage.r + (second_paint.rgb - colour * second_paint.a) * coverage.g;
+#endif
+#if FINISH != SLIVER
+    colour = uv_and_place.w > 1.0001 ? colours[2] : uv_and_place.z > 1.0001 ? colours[1] : colour;
+#endif
+#if FINISH == GRAINED
+    colour *= texture(surface, uv_and_place.xy).r;
+#endif
+    result = vec4(colour, 1.0);
+}

@@ -1,0 +1,81 @@
+#version 460
+// A face of a box that is turned to the camera, perhaps stretched over the box's whole silhouette.
+
+#include "signs/pieces.glsl"
+
+layout(binding = 1) uniform sampler2D surface;
+layout(binding = 4) uniform usamplerBuffer pieces;
+
+layout(location = 0) out vec4 uv_and_place; // The place is within -1 to 1 on the face itself.
+layout(location = 1) flat out vec3 colours[3]; // Of the face, of its neighbour across, and of that above or below.
+
+#if FINISH == PAINTED
+layout(location = 4) flat out vec3 first_paint;
+layout(location = 5) flat out vec4 second_paint;
+
+// A tile's picture gives way to the next smaller one when its texel covers less than this many pixels.
+const float SMALLEST_TEXEL = 0.5;
+
+// `point` is in blocks from the middle of the side, as its reader sees it.
+vec2 paint(Placement sign, uint index, vec2 point) {
+    StoredSide side = side_at(index);
+    first_paint = colour_of(side.paints.x);
+    second_paint = hides_outline(sign, side) ? vec4(0.0) : vec4(colour_of(side.paints.y), 1.0);
+
+    // A texel's size on the screen is the geometric mean of its height and its foreshortened width.
+    vec3 to_eye = frame.cull_eye - side.center;
+    float range = length(to_eye), slant = abs(dot(normal_of(side.flags), to_eye)) / range;
+    float texel = CANVAS.x / LARGE.z * side.pixel * frame.focal_pixels / range * sqrt(slant);
+    vec4 picture = texel > SMALLEST_TEXEL ? LARGE : 2.0 * texel > SMALLEST_TEXEL ? MEDIUM : SMALL;
+
+    point.y = side.center.y - sign.center.y - point.y;
+    vec2 tile = vec2(index % COLUMNS, index / COLUMNS) * TILE;
+    return (tile + picture.xy + (point / side.pixel / CANVAS + 0.5) * picture.zw) / vec2(textureSize(surface, 0));
+}
+#endif
+
+void main() {
+#if FINISH == SLIVER
+    int piece = gl_VertexIndex / 3, vertex = gl_VertexIndex % 3;
+    vec2 corner = vec2((vertex & 1) != 0 ? 1.0 : -1.0, vertex == 2 ? 1.0 : -1.0);
+#else
+    int piece = gl_VertexIndex / 4;
+    vec2 corner = 2.0 * corner_of(gl_VertexIndex) - 1.0;
+#endif
+    Placement sign = placement_from(texelFetch(pieces, int(starts[FINISH]) + piece));
+    Part part = part_at(bitfieldExtract(sign.pose, 4, 4));
+    vec3 facing = normal_of(sign.pose);
+    vec3 eye = turned_back(frame.cull_eye - sign.center, facing) - part.center;
+    vec3 towards = mix(vec3(-1.0), vec3(1.0), greaterThan(eye, vec3(0.0)));
+
+    vec3 axis = vec3(equal(uvec3(bitfieldExtract(sign.pose, 8, 2)), uvec3(0, 1, 2)));
+    vec3 across = vec3(1.0 - axis.x, 0.0, axis.x);
+    vec3 up = 1.0 - axis - across;
+    vec3 outwards = across * corner.x + up * corner.y;
+    vec3 position = (axis * towards + outwards) * part.half_size;
+
+    // Where the corner behind this one appears in the face's plane. A stretched edge moves out to it, never in.
+    float depth = dot(part.half_size, axis);
+    vec3 shift = (eye - position) * (2.0 * depth / (abs(dot(eye, axis)) + depth));
+#if FINISH == SLIVER
+    float width = dot(2.0 * part.half_size + abs(shift), across);
+    position += across * (dot(shift / 2.0 - position, across) + (vertex == 2 ? 0.0 : corner.x * width));
+#else
+    position += outwards * max(shift * outwards, 0.0) * float(bitfieldExtract(sign.pose, 10, 1));
+#endif
+
+    vec3 place = position / part.half_size * towards;
+    position += part.center;
+    gl_Position = clip_from_world(sign.center + turned(position, facing));
+#if FINISH == PAINTED
+    vec2 uv = paint(sign, 2u * (sign.pose >> 11) + uint(eye.z < 0.0), vec2(position.x * towards.z, position.y));
+#else
+    vec2 uv = grain_at(position, axis);
+#endif
+    uv_and_place = vec4(uv, dot(place, across), dot(place, up));
+
+    float tone = FINISH == GRAINED ? 1.0 : MEAN_GRAIN;
+    colours[0] = tone * face_colour(part.is_iron, turned(axis * towards, facing));
+    colours[1] = tone * face_colour(part.is_iron, turned(across * towards, facing));
+    colours[2] = tone * face_colour(part.is_iron, turned(up * towards, facing));
+}

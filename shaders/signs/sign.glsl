@@ -1,0 +1,45 @@
+// What every shader of this study knows of a sign. The twins are in src/studies/signs/{shared,sign}.rs.
+
+#include "common/frame.glsl"
+
+struct Placement {
+    vec3 center; // Of its block.
+    uint pose;   // The rotation in the low four bits, and the kind above them.
+};
+
+struct IndexedDraw {
+    uint index_count;
+    uint instance_count;
+    uint first_index;
+    int vertex_offset;
+    uint first_instance;
+};
+
+Placement placement_from(uvec4 texel) {
+    return Placement(uintBitsToFloat(texel.xyz), texel.w);
+}
+
+bool is_in_view(Placement sign) {
+    vec3 to_eye = frame.cull_eye - sign.center;
+    return dot(to_eye, to_eye) <= VIEW_DISTANCE * VIEW_DISTANCE && sphere_in_frustum(sign.center, BOUNDING_RADIUS);
+}
+
+// The direction that the rotation in the low four bits of `bits` faces.
+vec3 normal_of(uint bits) {
+    float angle = float(bitfieldExtract(int(bits), 0, 4)) * (TAU / 16.0); // Signed, since GPUs are accurate within PI.
+    return vec3(-sin(angle), 0.0, cos(angle));
+}
+
+// From a sign's own axes to the world's: x runs along its lines, and z is its `normal`.
+vec3 turned(vec3 local, vec3 normal) {
+    return vec3(normal.z * local.x + normal.x * local.z, local.y, normal.z * local.z - normal.x * local.x);
+}
+
+vec3 turned_back(vec3 world, vec3 normal) {
+    return turned(world, vec3(-normal.x, 0.0, normal.z));
+}
+
+// Which corner of its quad a vertex is: (0, 0) is the top left, and (1, 1) the bottom right.
+vec2 corner_of(int vertex) {
+    return vec2((vertex >> 1) & 1, vertex & 1);
+}

@@ -1,0 +1,113 @@
+//! The boards, posts and chains: a few boxes for each kind of sign, and their wood.
+
+mod instanced;
+mod pieces;
+
+use glam::{UVec2, Vec3, vec3};
+use rand::{RngExt, SeedableRng};
+
+use super::Layer;
+use super::settings::{BoardStyle, Switches};
+use super::sign::{Kind, Sign};
+use crate::gpu::{Descriptor, Gpu, Image, ImageDesc, Sampler, vk};
+use crate::study::Setup;
+use crate::{Result, shader_struct};
+
+pub fn prepare(signs: &[Sign], switches: &Switches, setup: &Setup<'_>) -> Result<Box<dyn Layer>> {
+    Ok(match switches.boards {
+        BoardStyle::Instanced => Box::new(instanced::Instanced::new(setup)?),
+        _ => Box::new(pieces::Pieces::new(signs, switches, setup)?),
+    })
+}
+
+/// The most parts that a sign has.
+const MAX_PARTS: usize = 4;
+
+shader_struct! {
+    /// A box, from the centre of its block: x runs along the front's lines, and z towards its reader.
+    struct Part {
+        center: Vec3,
+        /// 0 for wood, and 1 for iron.
+        is_iron: f32,
+        half_size: Vec3,
+        /// 1 if the top and the bottom are seen, and 0 if other parts or blocks hide them.
+        has_ends: f32,
+    }
+}
+
+fn parts(kind: Kind) -> Vec<Part> {
+    let wood = |bottom: f32, size: Vec3| Part {
+        center: vec3(0.0, bottom + size.y / 2.0 - 0.5, kind.shape().board_depth),
+        is_iron: 0.0,
+        half_size: size / 2.0,
+        has_ends: 1.0,
+    };
+    let chain = |x: f32, length: f32| {
+        let part = wood(0.625, vec3(0.05, length, 0.03));
+        Part { center: part.center + Vec3::X * x, is_iron: 1.0, has_ends: 0.0, ..part }
+    };
+    let (board, hanging) = (vec3(1.0, 0.5, 1.0 / 12.0), wood(0.0, vec3(0.875, 0.625, 0.125)));
+    let bottom = kind.shape().text_height - 0.25;
+    match kind {
+        Kind::Standing => vec![wood(bottom, board), wood(0.0, vec3(board.z, bottom, board.z))],
+        Kind::Wall => vec![wood(bottom, board)],
+        Kind::WallHanging => {
+            vec![hanging, chain(-0.3125, 0.25), chain(0.3125, 0.25), wood(0.875, vec3(1.0, 0.125, 0.25))]
+        }
+        Kind::CeilingHanging => vec![hanging, chain(-0.3125, 0.375), chain(0.3125, 0.375)],
+    }
+}
+
+/// The grain: a tiling texture of brightness, one block square.
+struct Grain {
+    image: Image,
+    sampler: Sampler,
+    mean: f32,
+}
+
+impl Grain {
+    const SIZE: u32 = 64;
+
+    fn new(gpu: &Gpu) -> Result<Self> {
+        let mut random = rand_pcg::Pcg32::seed_from_u64(1);
+        let rows: Vec<[f32; 3]> = (0..Self::SIZE).map(|_| random.random()).collect();
+        // Each row is a fibre with its own tone, which swells and fades along the board.
+        let grain = image::GrayImage::from_fn(Self::SIZE, Self::SIZE, |x, y| {
+            let [tone, phase, waves] = rows[y as usize];
+            let turns = phase + (1.0 + 3.0 * waves).floor() * x as f32 / Self::SIZE as f32;
+            image::Luma([(200.0 + 40.0 * tone + 14.0 * (turns * std::f32::consts::TAU).sin()) as u8])
+        });
+        let level = |level: u32| image::imageops::thumbnail(&grain, Self::SIZE >> level, Self::SIZE >> level);
+        let levels: Vec<_> = (0..=Self::SIZE.ilog2()).map(|each| level(each).into_raw()).collect();
+        let desc = ImageDesc::texture(UVec2::splat(Self::SIZE), vk::Format::R8_UNORM);
+        let image = Image::with_data(gpu, "grain", desc, &levels)?;
+        let mean = grain.iter().copied().map(f32::from).sum::<f32>() / 255.0 / grain.len() as f32;
+        Ok(Self { image, mean, sampler: Sampler::bilinear(gpu, vk::SamplerAddressMode::REPEAT)? })
+    }
+
+    fn descriptor(&self) -> Descriptor {
+        self.sampler.of(&self.image)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::studies::signs::shared::defines;
+    use crate::studies::signs::sign::BOUNDING_RADIUS;
+
+    #[test]
+    fn a_part_matches_its_glsl() {
+        crate::gpu::check_layout::<Part>("signs/parts.glsl", &defines()).unwrap();
+    }
+
+    #[test]
+    fn every_part_is_inside_the_bounding_sphere_and_text_lies_just_off_its_board() {
+        for kind in Kind::ALL {
+            let parts = parts(kind);
+            assert!(parts.len() <= MAX_PARTS);
+            assert!(parts.iter().all(|part| (part.center.abs() + part.half_size).length() < BOUNDING_RADIUS));
+            assert!((0.004..0.011).contains(&(kind.shape().text_offset - parts[0].half_size.z)));
+        }
+    }
+}

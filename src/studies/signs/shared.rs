@@ -1,0 +1,104 @@
+//! What the boards and the text both give their shaders.
+
+use glam::Vec3;
+
+use super::sign::{BOUNDING_RADIUS, Sign, VIEW_DISTANCE};
+use crate::gpu::{Access, Buffer, Commands, Defines, Gpu, Memory, Rendering, TexelView, vk};
+use crate::{Result, shader_struct};
+
+/// Invocations in a workgroup of either culling shader.
+pub const WORKGROUP_SIZE: u32 = 64;
+
+/// The constants of `signs/sign.glsl`.
+pub fn defines() -> Defines {
+    Defines::new()
+        .with("WORKGROUP_SIZE", WORKGROUP_SIZE)
+        .with("VIEW_DISTANCE", VIEW_DISTANCE)
+        .with("BOUNDING_RADIUS", BOUNDING_RADIUS)
+}
+
+shader_struct! {
+    /// Where a sign is.
+    pub struct Placement {
+        center: Vec3,
+        /// The rotation in the low four bits, and the kind above them.
+        pose: u32,
+    }
+}
+
+impl From<&Sign> for Placement {
+    fn from(sign: &Sign) -> Self {
+        Self { center: sign.center(), pose: u32::from(sign.rotation) | (sign.kind as u32) << 4 }
+    }
+}
+
+/// A buffer that shaders read as a `usamplerBuffer`, 16 bytes at a time. On llvmpipe that is one vector load,
+/// where a storage buffer is read lane by lane.
+pub struct Table {
+    pub view: TexelView,
+    pub buffer: Buffer,
+}
+
+impl Table {
+    pub fn new(gpu: &Gpu, name: &str, texels: usize) -> Result<Self> {
+        let buffer = Buffer::new(gpu, name, 16 * texels as u64, Memory::Device)?;
+        Ok(Self {
+            view: TexelView::new(gpu, name, &buffer, vk::Format::R32G32B32A32_UINT, texels as u64)?,
+            buffer,
+        })
+    }
+
+    pub fn with_data<T: bytemuck::NoUninit>(gpu: &Gpu, name: &str, data: &[T]) -> Result<Self> {
+        let table = Self::new(gpu, name, size_of_val(data) / 16)?;
+        table.buffer.write(0, data)?;
+        Ok(table)
+    }
+
+    /// Each sign's [`Placement`].
+    pub fn of_placements(gpu: &Gpu, signs: &[Sign]) -> Result<Self> {
+        Self::with_data(gpu, "placements", &signs.iter().map(Placement::from).collect::<Vec<_>>())
+    }
+}
+
+/// Indices that make two triangles of every four vertices: top left, bottom left, top right, bottom right.
+pub struct QuadIndices(Buffer);
+
+impl QuadIndices {
+    pub fn new(gpu: &Gpu, quads: usize) -> Result<Self> {
+        let indices: Vec<_> =
+            (0..quads as u32).map(|quad| [0, 1, 2, 2, 1, 3].map(|at| 4 * quad + at)).collect();
+        Buffer::with_data(gpu, "quad indices", &indices).map(Self)
+    }
+
+    pub fn bind(&self, rendering: &Rendering<'_>) {
+        rendering.index_buffer(&self.0, vk::IndexType::UINT32);
+    }
+}
+
+shader_struct! {
+    /// A `VkDrawIndexedIndirectCommand`.
+    pub struct IndexedDraw {
+        pub index_count: u32,
+        pub instance_count: u32,
+        pub first_index: u32,
+        pub vertex_offset: i32,
+        pub first_instance: u32,
+    }
+}
+
+impl IndexedDraw {
+    /// One instance of no quads, for a shader to add to.
+    pub const EMPTY: Self =
+        Self { index_count: 0, instance_count: 1, first_index: 0, vertex_offset: 0, first_instance: 0 };
+}
+
+/// Makes what a culling shader wrote ready to be drawn from.
+pub fn culled_to_drawn(commands: &Commands) {
+    commands.barrier(Access::COMPUTE, Access::INDIRECT | Access::VERTEX_READ);
+}
+
+#[test]
+fn the_structs_match_their_glsl() {
+    crate::gpu::check_layout::<Placement>("signs/sign.glsl", &defines()).unwrap();
+    crate::gpu::check_layout::<IndexedDraw>("signs/sign.glsl", &defines()).unwrap();
+}

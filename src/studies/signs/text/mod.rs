@@ -1,0 +1,50 @@
+//! The text: laid out by `layout.rs`, and drawn either from the CPU's vertices or from the device's memory.
+
+mod layout;
+mod pool;
+mod resident;
+mod store;
+mod streamed;
+mod tiles;
+mod verdicts;
+
+pub use store::Store;
+
+use super::Layer;
+use super::settings::{Layout, Switches};
+use super::sign::Sign;
+use crate::Result;
+use crate::gpu::{Blend, Depth, Graphics, vk};
+use crate::scene::text::Fonts;
+use crate::study::Setup;
+
+pub fn prepare(
+    signs: &[Sign],
+    fonts: &Fonts,
+    switches: &Switches,
+    setup: &Setup<'_>,
+) -> Result<Vec<Box<dyn Layer>>> {
+    let mut layers: Vec<Box<dyn Layer>> = Vec::new();
+    if switches.text {
+        layers.push(match switches.layout {
+            Layout::Resident => Box::new(resident::Resident::new(signs, switches, setup)?),
+            _ => Box::new(streamed::Streamed::new(signs, fonts, switches, setup)?),
+        });
+    }
+    if setup.debug_view == Some("culled_sides") {
+        layers.push(Box::new(verdicts::Overlay::new(fonts, switches, setup)?));
+    }
+    Ok(layers)
+}
+
+/// Single-sided quads, blended over their boards. A board lies between any two sides that overlap on the
+/// screen, so sides need no sorting; within a side, the order of drawing puts ink over outline.
+fn blended<'a>(shaders: &'a [&'a str]) -> Graphics<'a> {
+    Graphics {
+        defines: super::shared::defines(),
+        cull: vk::CullModeFlags::BACK,
+        depth: Depth::READ,
+        blend: Blend::Premultiplied,
+        ..Graphics::new(shaders)
+    }
+}

@@ -1,0 +1,88 @@
+//! Draws the text that a [`Store`] holds. A compute shader culls the sides, and writes a draw for each.
+
+use std::mem::offset_of;
+
+use super::layout::MAX_GLYPHS;
+use super::store::Store;
+use super::verdicts::Verdict;
+use crate::gpu::{Access, Buffer, Feature, Graphics, Memory, Pipeline};
+use crate::scene::Frame;
+use crate::studies::signs::settings::Switches;
+use crate::studies::signs::shared::{self, IndexedDraw, QuadIndices, Table, WORKGROUP_SIZE};
+use crate::studies::signs::sign::Sign;
+use crate::studies::signs::{Layer, Subject};
+use crate::study::Setup;
+use crate::{Result, shader_struct};
+
+shader_struct! {
+    /// What the culling shader adds up.
+    struct Totals {
+        draw_count: u32,
+        /// Each [`Verdict`], the glyphs, and the sides that are painted on their boards.
+        counters: [u32; 5],
+    }
+}
+
+pub struct Resident {
+    cull: Pipeline,
+    pipeline: Pipeline,
+    placements: Table,
+    indices: QuadIndices,
+    totals: Buffer,
+    draws: Buffer,
+}
+
+impl Resident {
+    pub fn new(signs: &[Sign], switches: &Switches, setup: &Setup<'_>) -> Result<Self> {
+        let gpu = setup.gpu;
+        gpu.require(Feature::DrawIndirectCount)?;
+        let defines =
+            shared::defines().and(&Store::defines(switches)).flag("SKIP_BLANK", switches.skip_blank);
+        let draw_bytes = 2 * signs.len() * size_of::<IndexedDraw>();
+        Ok(Self {
+            cull: setup.compute("signs/cull_text.comp", &defines)?,
+            pipeline: setup.graphics(&Graphics {
+                defines,
+                ..super::blended(&["signs/resident.vert", "signs/glyph.frag"])
+            })?,
+            placements: Table::of_placements(gpu, signs)?,
+            indices: QuadIndices::new(gpu, (1 + switches.outline.quads()) * MAX_GLYPHS)?,
+            totals: Buffer::new(gpu, "text totals", size_of::<Totals>() as u64, Memory::Device)?,
+            draws: Buffer::new(gpu, "side draws", draw_bytes as u64, Memory::Device)?,
+        })
+    }
+}
+
+impl Layer for Resident {
+    fn draw(&mut self, frame: &Frame<'_>, subject: &Subject<'_>) -> Result<()> {
+        let store = subject.store.expect("resident text has a store");
+        let word = |offset: usize| self.totals.part(offset as u64, 4);
+        let pass = frame.pass("cull text");
+        pass.fill_buffer(&self.totals, 0);
+        pass.barrier(Access::COPY_TO, Access::COMPUTE);
+        pass.bind(
+            &self.cull,
+            &[("placements", &self.placements.view), ("Totals", &self.totals), ("Draws", &self.draws)],
+        )?;
+        pass.push(&u32::from(pass.is_counting()));
+        pass.dispatch_threads(subject.signs.len() as u32, WORKGROUP_SIZE);
+        shared::culled_to_drawn(&pass);
+        for (index, name) in Verdict::COUNTERS.into_iter().chain(["glyphs", "side_quads"]).enumerate() {
+            pass.count_on_device(name, word(offset_of!(Totals, counters) + 4 * index));
+        }
+        drop(pass);
+
+        let pass = frame.render("text");
+        pass.bind(&self.pipeline, &[("atlas", &store.atlas.descriptor())])?;
+        pass.push(&store.quads.address());
+        self.indices.bind(&pass);
+        pass.draw_indexed_indirect(&self.draws, Some(word(offset_of!(Totals, draw_count))));
+        Ok(())
+    }
+}
+
+#[test]
+fn the_totals_match_their_glsl() {
+    let defines = shared::defines().and(&Store::defines(&Switches::tuned())).flag("SKIP_BLANK", true);
+    crate::gpu::check_layout::<Totals>("signs/cull_text.comp", &defines).unwrap();
+}

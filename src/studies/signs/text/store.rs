@@ -1,0 +1,191 @@
+//! The laid-out text of every sign, in the device's memory, and how an edit reaches it.
+
+use std::ops::Range;
+
+use glam::Vec3;
+
+use super::layout::{Ink, Paint, lay_out};
+use super::pool::Pool;
+use super::tiles::Tiles;
+use crate::gpu::{Access, Buffer, Commands, Defines, Descriptor, Gpu, Memory};
+use crate::scene::Frame;
+use crate::scene::text::{AtlasTexture, Fonts, Quad, Typesetter};
+use crate::studies::signs::settings::{Outline, Switches};
+use crate::studies::signs::shared::Table;
+use crate::studies::signs::sign::Sign;
+use crate::{Result, shader_struct};
+
+/// Steps a font pixel in a [`StoredQuad`].
+const SUBPIXELS: f32 = 256.0;
+/// How many signs are uploaded at once while preparing.
+const SIGNS_AN_UPLOAD: usize = 2048;
+
+shader_struct! {
+    /// A side, as three texels of a [`Table`].
+    struct StoredSide {
+        /// The middle of its text.
+        center: Vec3,
+        /// The size of a font pixel.
+        pixel: f32,
+        paints: [Paint; 2],
+        /// The rotation that it faces in the low four bits, then [`Self::BLANK`] and [`Self::HAS_TILE`].
+        flags: u32,
+        outline_distance: f32,
+        first_quad: u32,
+        outline_quads: u32,
+        glyphs: u32,
+        _padding: u32,
+    }
+}
+
+impl StoredSide {
+    const BLANK: u32 = 1 << 4;
+    const HAS_TILE: u32 = 1 << 5;
+}
+
+shader_struct! {
+    struct StoredQuad {
+        corners: [i16; 4],
+        texels: [u16; 4],
+        paint: Paint,
+    }
+}
+
+impl StoredQuad {
+    fn new(quad: Quad, paint: Paint) -> Self {
+        let corners = [quad.min.x, quad.min.y, quad.max.x, quad.max.y].map(|at| (at * SUBPIXELS) as i16);
+        Self { corners, texels: quad.texels, paint }
+    }
+}
+
+/// Sides, their quads, their tiles and the atlas.
+pub struct Store {
+    outline: Outline,
+    typesetter: Typesetter,
+    pub atlas: AtlasTexture,
+    tiles: Tiles,
+    sides: Table,
+    pub quads: Buffer,
+    pool: Pool,
+    /// Where in `quads` each sign has its own.
+    ranges: Vec<Range<u32>>,
+}
+
+impl Store {
+    pub fn new(gpu: &Gpu, signs: &[Sign], fonts: &Fonts, switches: &Switches) -> Result<Self> {
+        let sides = 2 * signs.len();
+        let mut store = Self {
+            outline: switches.outline,
+            typesetter: Typesetter::new(fonts),
+            atlas: AtlasTexture::new(gpu)?,
+            tiles: Tiles::new(gpu, if switches.paints_sides() { sides } else { 0 })?,
+            sides: Table::new(gpu, "sides", sides * size_of::<StoredSide>() / 16)?,
+            quads: Buffer::new(gpu, "glyph quads", 0, Memory::Device)?,
+            pool: Pool::default(),
+            ranges: vec![0..0; signs.len()],
+        };
+        for chunk in Vec::from_iter(0..signs.len()).chunks(SIGNS_AN_UPLOAD) {
+            gpu.run("upload text", |commands| store.rewrite(commands, signs, chunk))?;
+        }
+        Ok(store)
+    }
+
+    /// The constants of `signs/store.glsl` and of the tiles.
+    pub fn defines(switches: &Switches) -> Defines {
+        let side_quads = if switches.paints_sides() { switches.side_quads } else { 0.0 };
+        switches
+            .facing
+            .defines()
+            .and(&Tiles::defines())
+            .with("SIDE_QUADS", side_quads)
+            .with("SUBPIXELS", SUBPIXELS)
+    }
+
+    /// The texture of the sides' tiles.
+    pub fn tiles(&self) -> Descriptor {
+        self.tiles.descriptor()
+    }
+
+    /// Takes in the `edited` signs, and provides `sides` to the rest of the frame.
+    pub fn update(&mut self, frame: &Frame<'_>, signs: &[Sign], edited: &[usize]) -> Result<()> {
+        frame.provide("sides", &self.sides.view);
+        if !edited.is_empty() {
+            let (pass, _zone) = (frame.pass("upload text"), frame.zone("layout"));
+            self.rewrite(&pass, signs, edited)?;
+            pass.barrier(Access::COPY_TO, Access::SAMPLED);
+        }
+        Ok(())
+    }
+
+    /// Lays out the signs at `indices` afresh. A barrier from [`Access::COPY_TO`] must follow.
+    fn rewrite(&mut self, commands: &Commands, signs: &[Sign], indices: &[usize]) -> Result<()> {
+        const QUAD_BYTES: u64 = size_of::<StoredQuad>() as u64;
+        let (mut glyphs, mut quads, mut copies) = (Vec::new(), Vec::new(), Vec::with_capacity(indices.len()));
+        commands.image_barrier(self.tiles.image(), Access::SAMPLED, Access::COPY_TO);
+        for &index in indices {
+            quads.clear();
+            let mut store_side =
+                |side| self.side(commands, (index, side), &signs[index], &mut glyphs, &mut quads);
+            let mut sides = [store_side(0)?, store_side(1)?];
+            let range = self.pool.replace(self.ranges[index].clone(), quads.len() as u32);
+            sides.iter_mut().for_each(|side| side.first_quad += range.start);
+            let bytes = size_of_val(&sides) as u64;
+            commands.write_buffer(self.sides.buffer.part(index as u64 * bytes, bytes), &sides)?;
+            copies.push((commands.upload(&quads)?, u64::from(range.start) * QUAD_BYTES));
+            self.ranges[index] = range;
+        }
+        commands.image_barrier(self.tiles.image(), Access::COPY_TO, Access::SAMPLED);
+
+        let needed = u64::from(self.pool.end()) * QUAD_BYTES;
+        if needed > self.quads.size() {
+            let larger = Buffer::new(commands.gpu(), "glyph quads", needed + needed / 4, Memory::Device)?;
+            commands.copy_buffer(&self.quads, &larger);
+            commands.barrier(Access::COPY_TO, Access::COPY_TO);
+            commands.keep_alive(std::mem::replace(&mut self.quads, larger));
+        }
+        copies
+            .into_iter()
+            .for_each(|(from, offset)| commands.copy_buffer(from, self.quads.part(offset, from.size)));
+        self.atlas.update(commands, self.typesetter.atlas())
+    }
+
+    /// Paints a side's tile, and appends its outline and its ink to `quads`.
+    fn side(
+        &mut self,
+        commands: &Commands,
+        (index, side): (usize, usize),
+        sign: &Sign,
+        glyphs: &mut Vec<Quad>,
+        quads: &mut Vec<StoredQuad>,
+    ) -> Result<StoredSide> {
+        let (ink, first_quad) = (Ink::of(sign, side), quads.len());
+        glyphs.clear();
+        lay_out(&mut self.typesetter, sign, side, glyphs);
+        if ink.outline_distance > 0.0 {
+            ink.outline(glyphs, self.outline, |quad, paint| quads.push(StoredQuad::new(quad, paint)));
+        }
+        let outline_quads = (quads.len() - first_quad) as u32;
+        quads.extend(glyphs.iter().map(|glyph| StoredQuad::new(*glyph, ink.paint(glyph))));
+        let paints = self.tiles.paint(commands, 2 * index + side, glyphs, &ink, self.typesetter.atlas())?;
+        Ok(StoredSide {
+            center: sign.text_plane(side).center,
+            pixel: sign.kind.shape().pixel,
+            paints: paints.unwrap_or([ink.outline_paint(); 2]),
+            flags: u32::from(sign.rotation_of(side))
+                | if sign.is_blank(side) { StoredSide::BLANK } else { 0 }
+                | if paints.is_some() { StoredSide::HAS_TILE } else { 0 },
+            outline_distance: ink.outline_distance,
+            first_quad: first_quad as u32,
+            outline_quads,
+            glyphs: glyphs.len() as u32,
+            _padding: 0,
+        })
+    }
+}
+
+#[test]
+fn the_structs_match_their_glsl() {
+    let defines = crate::studies::signs::shared::defines().and(&Store::defines(&Switches::tuned()));
+    crate::gpu::check_layout::<StoredSide>("signs/store.glsl", &defines).unwrap();
+    crate::gpu::check_layout::<StoredQuad>("signs/store.glsl", &defines).unwrap();
+}

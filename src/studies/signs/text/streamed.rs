@@ -1,0 +1,195 @@
+//! Text as the game and the article draw it: in every frame, the CPU culls sides and writes four vertices a glyph.
+
+use glam::Vec3;
+
+use super::layout::{Ink, Paint, lay_out};
+use super::verdicts::Verdict;
+use crate::Result;
+use crate::gpu::{Graphics, Pipeline, Slice, VertexStream, vk};
+use crate::scene::Frame;
+use crate::scene::text::{AtlasTexture, Fonts, GlyphAtlas, Quad, Typesetter};
+use crate::studies::signs::settings::{Layout, Switches};
+use crate::studies::signs::shared::QuadIndices;
+use crate::studies::signs::sign::Sign;
+use crate::studies::signs::{Layer, Subject};
+use crate::study::Setup;
+
+/// Sides are laid out this many at a time, so that their quads are still in the cache when they are read.
+const SIDES_A_BATCH: usize = 128;
+
+pub struct Streamed {
+    switches: Switches,
+    typesetter: Typesetter,
+    stream: QuadStream,
+    /// Each sign's quads, if they are kept between frames.
+    cache: Option<Vec<[Vec<Quad>; 2]>>,
+    /// This frame's signs and sides to draw.
+    drawn: Vec<(usize, usize)>,
+    batch: Vec<Quad>,
+}
+
+impl Streamed {
+    pub fn new(signs: &[Sign], fonts: &Fonts, switches: &Switches, setup: &Setup<'_>) -> Result<Self> {
+        // Every variant starts with its glyphs in the atlas, as a game that has been running would.
+        let mut typesetter = Typesetter::new(fonts);
+        let laid_out = signs.iter().map(|sign| both_sides(&mut typesetter, sign));
+        let cache = if switches.layout == Layout::Cached {
+            Some(laid_out.collect())
+        } else {
+            laid_out.for_each(drop);
+            None
+        };
+        let stream = QuadStream::new(typesetter.atlas(), setup)?;
+        Ok(Self { switches: *switches, typesetter, stream, cache, drawn: Vec::new(), batch: Vec::new() })
+    }
+
+    fn cull(&mut self, frame: &Frame<'_>, signs: &[Sign]) {
+        let (_zone, frustum) = (frame.zone("cull"), frame.view.frustum());
+        let mut counts = [0; Verdict::COUNTERS.len()];
+        self.drawn.clear();
+        for (index, sign) in signs.iter().enumerate().filter(|(_, sign)| sign.is_in_view(&frustum)) {
+            for side in 0..2 {
+                let verdict = Verdict::of(sign, side, &self.switches, frustum.eye);
+                counts[verdict as usize] += 1;
+                if verdict == Verdict::Drawn {
+                    self.drawn.push((index, side));
+                }
+            }
+        }
+        Verdict::COUNTERS.into_iter().zip(counts).for_each(|(name, count)| frame.count(name, count));
+    }
+}
+
+fn both_sides(typesetter: &mut Typesetter, sign: &Sign) -> [Vec<Quad>; 2] {
+    [0, 1].map(|side| {
+        let mut quads = Vec::with_capacity(32);
+        lay_out(typesetter, sign, side, &mut quads);
+        quads
+    })
+}
+
+impl Layer for Streamed {
+    fn draw(&mut self, frame: &Frame<'_>, &Subject { signs, edited, .. }: &Subject<'_>) -> Result<()> {
+        if let Some(cache) = &mut self.cache {
+            let _zone = frame.zone("layout");
+            edited.iter().for_each(|&index| cache[index] = both_sides(&mut self.typesetter, &signs[index]));
+        }
+        self.cull(frame, signs);
+
+        let (eye, style) = (frame.view.cull_camera.position, self.switches.outline);
+        let mut glyph_count = 0;
+        for sides in self.drawn.chunks(SIDES_A_BATCH) {
+            let mut ends = [0; SIDES_A_BATCH + 1];
+            if self.cache.is_none() {
+                let _zone = frame.zone("layout");
+                self.batch.clear();
+                for (&(index, side), end) in sides.iter().zip(&mut ends[1..]) {
+                    lay_out(&mut self.typesetter, &signs[index], side, &mut self.batch);
+                    *end = self.batch.len();
+                }
+            }
+            let _zone = frame.zone("emit");
+            let sides = sides.iter().zip(ends.windows(2)).map(|(&(index, side), range)| {
+                let glyphs =
+                    self.cache.as_ref().map_or(&self.batch[range[0]..range[1]], |cache| &cache[index][side]);
+                let (sign, ink) = (&signs[index], Ink::of(&signs[index], side));
+                (sign, side, ink, glyphs, if ink.is_outlined_from(sign, eye) { glyphs } else { &[] })
+            });
+            let quads =
+                sides.clone().map(|(.., glyphs, outlined)| glyphs.len() + style.quads() * outlined.len());
+            let mut room = self.stream.allocate(frame, quads.sum())?.iter_mut();
+            for (sign, side, ink, glyphs, outlined) in sides {
+                let place = placer(sign, side);
+                let mut write = |quad, paint| *room.next().expect("it was counted") = place(quad, paint);
+                ink.outline(outlined, style, &mut write);
+                glyphs.iter().for_each(|glyph| write(*glyph, ink.paint(glyph)));
+                glyph_count += glyphs.len() as u64;
+            }
+        }
+        frame.count("glyphs", glyph_count);
+        self.stream.draw(frame, "text", self.typesetter.atlas())
+    }
+}
+
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+pub struct Vertex {
+    position: Vec3,
+    texel: [u16; 2],
+    paint: Paint,
+}
+
+/// A function that puts a quad on this side of `sign`.
+pub fn placer(sign: &Sign, side: usize) -> impl Fn(Quad, Paint) -> [Vertex; 4] {
+    let (plane, pixel) = (sign.text_plane(side), sign.kind.shape().pixel);
+    let across = plane.right() * pixel;
+    move |Quad { min, max, texels: [left, top, right, bottom], .. }, paint| {
+        let corner = |x: f32, y: f32, texel| {
+            let position = (plane.center + across * x).with_y(plane.center.y - y * pixel);
+            Vertex { position, texel, paint }
+        };
+        [
+            corner(min.x, min.y, [left, top]),
+            corner(min.x, max.y, [left, bottom]),
+            corner(max.x, min.y, [right, top]),
+            corner(max.x, max.y, [right, bottom]),
+        ]
+    }
+}
+
+/// Quads that are written straight into upload memory, and drawn once.
+pub struct QuadStream {
+    pipeline: Pipeline,
+    texture: AtlasTexture,
+    indices: QuadIndices,
+    batches: Vec<Slice>,
+}
+
+impl QuadStream {
+    const QUADS_A_DRAW: usize = 1 << 14;
+
+    pub fn new(atlas: &GlyphAtlas, setup: &Setup<'_>) -> Result<Self> {
+        use vk::Format as F;
+        let attributes = &[(F::R32G32B32_SFLOAT, 0), (F::R32_UINT, 12), (F::R32_UINT, 16)];
+        let streams =
+            &[VertexStream { stride: size_of::<Vertex>(), rate: vk::VertexInputRate::VERTEX, attributes }];
+        let pipeline = setup.graphics(&Graphics {
+            streams,
+            ..super::blended(&["signs/streamed.vert", "signs/glyph.frag"])
+        })?;
+        let mut texture = AtlasTexture::new(setup.gpu)?;
+        setup.gpu.run("glyph atlas", |commands| texture.update(commands, atlas))?;
+        Ok(Self {
+            pipeline,
+            texture,
+            indices: QuadIndices::new(setup.gpu, Self::QUADS_A_DRAW)?,
+            batches: Vec::new(),
+        })
+    }
+
+    /// Room for `quads`, which the next [`QuadStream::draw`] draws.
+    pub fn allocate<'a>(&mut self, frame: &Frame<'a>, quads: usize) -> Result<&'a mut [[Vertex; 4]]> {
+        let (room, slice) = frame.commands().allocate(quads)?;
+        self.batches.push(slice);
+        Ok(room)
+    }
+
+    pub fn draw(&mut self, frame: &Frame<'_>, pass: &'static str, atlas: &GlyphAtlas) -> Result<()> {
+        self.texture.update(frame, atlas)?;
+        let pass = frame.render(pass);
+        pass.bind(&self.pipeline, &[("atlas", &self.texture.descriptor())])?;
+        self.indices.bind(&pass);
+        for batch in self.batches.drain(..).filter(|batch| batch.size > 0) {
+            pass.vertex_buffer(0, batch);
+            let quads = batch.size as usize / size_of::<[Vertex; 4]>();
+            for first in (0..quads).step_by(Self::QUADS_A_DRAW) {
+                pass.draw_indexed(
+                    0..6 * Self::QUADS_A_DRAW.min(quads - first) as u32,
+                    4 * first as i32,
+                    0..1,
+                );
+            }
+        }
+        Ok(())
+    }
+}

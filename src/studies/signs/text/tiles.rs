@@ -1,0 +1,185 @@
+//! A small picture of each side, so that a far one is a single quad.
+//!
+//! A tile has two channels of coverage, each with its own paint: ink and outline, or two colours of ink. A side
+//! that needs a third keeps its glyphs at any distance. The CPU paints a tile when its text changes.
+
+use glam::{UVec2, uvec2, vec2};
+
+use super::layout::{Ink, Paint};
+use crate::Result;
+use crate::gpu::{Access, Commands, Defines, Descriptor, Gpu, Image, ImageDesc, Sampler, vk};
+use crate::scene::text::{GlyphAtlas, Quad, TEXELS_PER_PIXEL};
+
+/// The part of a side that a tile shows, in font pixels round its middle.
+const CANVAS: [usize; 2] = [96, 48];
+/// Font pixels along a texel of the largest picture.
+const REDUCTION: usize = 3;
+/// Left, top, width and height of a tile's pictures, with an empty texel between them so that none bleeds.
+const PICTURES: [[usize; 4]; 3] = [[1, 1, 32, 16], [34, 1, 16, 8], [34, 10, 8, 4]];
+const TILE: [usize; 2] = [50, 17];
+const COLUMNS: usize = 256;
+/// Later sides get no tile. This many take 400 MB.
+const MAX_TILES: usize = COLUMNS * 960;
+
+type Texel = [u8; 2];
+
+/// The tiles of all sides, in one texture.
+pub struct Tiles {
+    image: Image,
+    sampler: Sampler,
+    count: usize,
+}
+
+impl Tiles {
+    /// The constants of `signs/piece.vert`.
+    pub fn defines() -> Defines {
+        let pair = |[x, y]: [usize; 2]| format!("vec2({x}, {y})");
+        let [large, medium, small] =
+            PICTURES.map(|[x, y, width, height]| format!("vec4({x}, {y}, {width}, {height})"));
+        let defines =
+            Defines::new().with("CANVAS", pair(CANVAS)).with("TILE", pair(TILE)).with("COLUMNS", COLUMNS);
+        defines.with("LARGE", large).with("MEDIUM", medium).with("SMALL", small)
+    }
+
+    /// Empty tiles for this many `sides`, or for as many as fit.
+    pub fn new(gpu: &Gpu, sides: usize) -> Result<Self> {
+        let most_rows = (gpu.limits().max_image_dimension2_d as usize - 1) / TILE[1];
+        let count = sides.min(MAX_TILES).min(COLUMNS * most_rows);
+        let size = Self::corner(count.min(COLUMNS), count.div_ceil(COLUMNS)) + 1;
+        let image = Image::new(gpu, "side tiles", ImageDesc::texture(size, vk::Format::R8G8_UNORM))?;
+        gpu.run("clear side tiles", |commands| {
+            commands.image_barrier(&image, Access::DISCARD, Access::COPY_TO);
+            commands.clear_image(&image, vk::ClearColorValue::default());
+            commands.image_barrier(&image, Access::COPY_TO, Access::SAMPLED);
+            Ok(())
+        })?;
+        Ok(Self { image, sampler: Sampler::bilinear(gpu, vk::SamplerAddressMode::CLAMP_TO_EDGE)?, count })
+    }
+
+    fn corner(column: usize, row: usize) -> UVec2 {
+        uvec2((column * TILE[0]) as u32, (row * TILE[1]) as u32)
+    }
+
+    pub fn image(&self) -> &Image {
+        &self.image
+    }
+
+    pub fn descriptor(&self) -> Descriptor {
+        self.sampler.of(&self.image)
+    }
+
+    /// Paints the tile of the side `index`, and returns the paints of its channels, unless it can have no tile.
+    /// The image must be in [`Access::COPY_TO`].
+    pub fn paint(
+        &self,
+        commands: &Commands,
+        index: usize,
+        glyphs: &[Quad],
+        ink: &Ink,
+        atlas: &GlyphAtlas,
+    ) -> Result<Option<[Paint; 2]>> {
+        let Some(paints) = two_paints(glyphs, ink).filter(|_| index < self.count) else { return Ok(None) };
+        let mut canvas = Canvas::default();
+        for glyph in glyphs {
+            if ink.outline_distance > 0.0 {
+                canvas.add(glyph.with_outline(), atlas, |[_, outline]| [0, outline]);
+            }
+            if ink.paint(glyph) == paints[0] {
+                canvas.add(*glyph, atlas, |[ink, _]| [ink, 0]);
+            } else {
+                canvas.add(*glyph, atlas, |[ink, _]| [0, ink]);
+            }
+        }
+        let origin = Self::corner(index % COLUMNS, index / COLUMNS);
+        commands.copy_buffer_to_image(
+            commands.upload(&canvas.tile())?,
+            &self.image,
+            origin,
+            Self::corner(1, 1),
+        );
+        Ok(Some(paints))
+    }
+}
+
+/// The paints of a side that has some ink, and no more than two.
+fn two_paints(glyphs: &[Quad], ink: &Ink) -> Option<[Paint; 2]> {
+    let mut paints = glyphs.iter().map(|glyph| ink.paint(glyph));
+    let first = paints.next()?;
+    let mut others = paints.filter(|&paint| paint != first);
+    let second =
+        if ink.outline_distance > 0.0 { ink.outline_paint() } else { others.next().unwrap_or(first) };
+    others.all(|paint| paint == second && ink.outline_distance == 0.0).then_some([first, second])
+}
+
+/// A side at one texel a font pixel.
+struct Canvas([[Texel; CANVAS[0]]; CANVAS[1]]);
+
+impl Default for Canvas {
+    fn default() -> Self {
+        Self([[[0; 2]; CANVAS[0]]; CANVAS[1]])
+    }
+}
+
+impl Canvas {
+    /// Adds a quad at the nearest whole pixel, from the atlas's level that has the canvas's resolution.
+    fn add(&mut self, quad: Quad, atlas: &GlyphAtlas, channels: impl Fn(Texel) -> Texel) {
+        const STEP: usize = TEXELS_PER_PIXEL as usize;
+        let middle = vec2(CANVAS[0] as f32, CANVAS[1] as f32) / 2.0;
+        let (min, max) = (quad.min + middle, quad.max + middle);
+        if quad.is_solid() {
+            let overlap =
+                |at: usize, low: f32, high: f32| (high.min(at as f32 + 1.0) - low.max(at as f32)).max(0.0);
+            for (y, row) in self.0.iter_mut().enumerate().take(max.y as usize + 1).skip(min.y as usize) {
+                for (x, texel) in row.iter_mut().enumerate() {
+                    let coverage = (255.0 * overlap(x, min.x, max.x) * overlap(y, min.y, max.y)) as u8;
+                    accumulate(texel, channels([coverage; 2]));
+                }
+            }
+            return;
+        }
+        let [left, top, right, bottom] = quad.texels.map(usize::from);
+        let first = min - vec2((left % STEP) as f32, (top % STEP) as f32) / TEXELS_PER_PIXEL;
+        let [x, y] = first.round().as_ivec2().to_array().map(|at| at as isize);
+        let skipped = [x, y].map(|at| at.min(0).unsigned_abs());
+        let rows = atlas.level(STEP.ilog2() as usize).chunks_exact(atlas.size() / STEP);
+        let rows = rows.take(bottom.div_ceil(STEP)).skip(top / STEP + skipped[1]);
+        for (to, from) in self.0.iter_mut().skip(y.max(0) as usize).zip(rows) {
+            let from = from.get(left / STEP + skipped[0]..right.div_ceil(STEP)).unwrap_or_default();
+            let to = to.get_mut(x.max(0) as usize..).unwrap_or_default();
+            to.iter_mut().zip(from).for_each(|(to, &from)| accumulate(to, channels(from)));
+        }
+    }
+
+    fn tile(&self) -> [[Texel; TILE[0]]; TILE[1]] {
+        let mut tile = [[[0; 2]; TILE[0]]; TILE[1]];
+        let [left, top, ..] = PICTURES[0];
+        for (to, rows) in tile[top..].iter_mut().zip(self.0.as_chunks::<REDUCTION>().0) {
+            let mut sums = [[0_u16; 2]; CANVAS[0]];
+            for row in rows {
+                // The first channel lies over the second.
+                for (sum, &[over, under]) in sums.iter_mut().zip(row) {
+                    *sum = [sum[0] + u16::from(over), sum[1] + u16::from(under.min(255 - over))];
+                }
+            }
+            for (to, sums) in to[left..].iter_mut().zip(sums.as_chunks::<REDUCTION>().0) {
+                let total = |channel: usize| sums.iter().map(|sum| sum[channel]).sum::<u16>();
+                *to = [0, 1].map(|channel| ((total(channel) + 4) / REDUCTION.pow(2) as u16) as u8);
+            }
+        }
+        for ([from_x, from_y, ..], [left, top, width, height]) in
+            PICTURES.into_iter().zip(PICTURES.into_iter().skip(1))
+        {
+            for (y, x) in (0..height).flat_map(|y| (0..width).map(move |x| (y, x))) {
+                let parents = [0, 1, 2, 3].map(|at| tile[from_y + 2 * y + at / 2][from_x + 2 * x + at % 2]);
+                let total =
+                    |channel: usize| parents.iter().map(|texel| u16::from(texel[channel])).sum::<u16>();
+                tile[top + y][left + x] = [0, 1].map(|channel| ((total(channel) + 2) / 4) as u8);
+            }
+        }
+        tile
+    }
+}
+
+fn accumulate(texel: &mut Texel, more: Texel) {
+    *texel = [texel[0].saturating_add(more[0]), texel[1].saturating_add(more[1])];
+}

@@ -1,0 +1,72 @@
+//! What culling makes of a side, and the debug view that shows it.
+
+use glam::{Vec3, vec2};
+
+use super::layout::Paint;
+use super::streamed::{QuadStream, placer};
+use crate::Result;
+use crate::scene::Frame;
+use crate::scene::text::{Fonts, Quad, Typesetter};
+use crate::studies::signs::settings::Switches;
+use crate::studies::signs::sign::Sign;
+use crate::studies::signs::{Layer, Subject};
+use crate::study::Setup;
+
+/// The fate of a side of a sign that is in view.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Verdict {
+    Blank,
+    FacingAway,
+    Drawn,
+}
+
+impl Verdict {
+    /// The column that counts each verdict.
+    pub const COUNTERS: [&str; 3] = ["sides_blank", "sides_facing_away", "sides_drawn"];
+
+    /// `signs/cull_text.comp` is the twin of this.
+    #[inline]
+    pub fn of(sign: &Sign, side: usize, switches: &Switches, eye: Vec3) -> Self {
+        if switches.skip_blank && sign.is_blank(side) {
+            Self::Blank
+        } else if switches.facing.culls(sign, side, eye) {
+            Self::FacingAway
+        } else {
+            Self::Drawn
+        }
+    }
+}
+
+/// The view `culled_sides`: grey over a blank side, red over one that faces away, and a green bar under one
+/// that is drawn. Red that the culling camera itself can see is text that the rule has lost.
+pub struct Overlay {
+    switches: Switches,
+    typesetter: Typesetter,
+    stream: QuadStream,
+}
+
+impl Overlay {
+    pub fn new(fonts: &Fonts, switches: &Switches, setup: &Setup<'_>) -> Result<Self> {
+        let typesetter = Typesetter::new(fonts);
+        Ok(Self { switches: *switches, stream: QuadStream::new(typesetter.atlas(), setup)?, typesetter })
+    }
+}
+
+impl Layer for Overlay {
+    fn draw(&mut self, frame: &Frame<'_>, &Subject { signs, .. }: &Subject<'_>) -> Result<()> {
+        let frustum = frame.view.frustum();
+        let mark = |(sign, side): (&Sign, usize)| {
+            let half = vec2(sign.kind.shape().line_width / 2.0, 2.0 * sign.kind.shape().line_height + 3.0);
+            let (top, color) = match Verdict::of(sign, side, &self.switches, frustum.eye) {
+                Verdict::Blank => (-half.y, [128, 128, 128]),
+                Verdict::FacingAway => (-half.y, [230, 30, 30]),
+                Verdict::Drawn => (half.y - 4.0, [30, 220, 60]),
+            };
+            placer(sign, side)(Quad::solid(vec2(-half.x, top), half, None), Paint::unlit(color))
+        };
+        let in_view = signs.iter().filter(|sign| sign.is_in_view(&frustum));
+        let marks: Vec<_> = in_view.flat_map(|sign| [(sign, 0), (sign, 1)]).map(mark).collect();
+        self.stream.allocate(frame, marks.len())?.copy_from_slice(&marks);
+        self.stream.draw(frame, "culled sides", self.typesetter.atlas())
+    }
+}

@@ -1,0 +1,57 @@
+//! The camera's walk through a build: from one written side to the next, near enough to read.
+
+use std::collections::HashMap;
+
+use glam::{IVec3, Vec3, ivec3};
+
+use super::sign::{Sign, TextPlane};
+use crate::scene::{Camera, CameraPath, Moment};
+
+/// How far from a side the camera stands, if no other sign is in the way.
+const READING_DISTANCE: i32 = 3;
+/// How far it drifts along a side before it goes on to the next.
+const DRIFT: f32 = 2.0;
+
+/// The sides to stop at, each with the room in front of it.
+pub struct Tour(Vec<(TextPlane, f32)>);
+
+impl Tour {
+    /// Visits each sign with text, from the one that has the most others beside it.
+    pub fn new(signs: &[Sign]) -> Self {
+        let rotations: HashMap<IVec3, u8> = signs.iter().map(|sign| (sign.at, sign.rotation)).collect();
+        let written_side = |sign: &Sign| (0..2).find(|&side| !sign.is_blank(side));
+        let mut stops: Vec<_> = signs.iter().filter_map(|sign| Some((sign, written_side(sign)?))).collect();
+        if stops.is_empty() {
+            stops.extend(signs.iter().map(|sign| (sign, 0)));
+        }
+        let room = |&(sign, side): &(&Sign, usize)| {
+            let ahead = |step: i32| sign.at + (sign.text_plane(side).normal * step as f32).round().as_ivec3();
+            let obstacle = (1..=READING_DISTANCE).find(|&step| rotations.contains_key(&ahead(step)));
+            obstacle.map_or(READING_DISTANCE as f32, |step| step as f32 - 0.55)
+        };
+        let interest = |stop: &(&Sign, usize)| {
+            let (sign, right) = (stop.0, stop.0.text_plane(0).right().round().as_ivec3());
+            let beside = (0..15).map(|step| sign.at + right * (step % 5 - 2) + ivec3(0, step / 5 - 1, 0));
+            (room(stop) as u32, beside.filter(|at| rotations.get(at) == Some(&sign.rotation)).count())
+        };
+        let best = (0..stops.len()).rev().max_by_key(|&index| interest(&stops[index]));
+        stops.rotate_left(best.unwrap_or(0));
+        Self(stops.iter().map(|stop| (stop.0.text_plane(stop.1), room(stop))).collect())
+    }
+
+    /// The middle of the first side.
+    pub fn start(&self) -> Vec3 {
+        self.0[0].0.center
+    }
+
+    /// The camera at a moment. It swings round the side while it looks at it.
+    pub fn camera(&self, path: &CameraPath, moment: Moment) -> Camera {
+        let speed = path.speed.unwrap_or(0.5);
+        let walked = f64::from(moment.frame) * f64::from(speed) / f64::from(DRIFT);
+        let (plane, room) = self.0[walked as usize % self.0.len()];
+        let drift = walked.fract() as f32 * DRIFT + moment.creep * speed;
+        let towards_eye = plane.normal + plane.right() * drift / READING_DISTANCE as f32;
+        let eye = plane.center + towards_eye * path.distance.unwrap_or(room);
+        Camera::look_at(eye, plane.center, path.fov.unwrap_or(60.0))
+    }
+}
