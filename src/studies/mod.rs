@@ -13,5 +13,6 @@ pub fn shipped() -> Registry {
     let registry = Registry::default().with::<calibrate::Calibrate>();
     let registry = impostor::register(registry);
     let registry = forest::register(registry);
+    let registry = signs::register(registry);
     features::register(registry)
 }
