@@ -1,0 +1,199 @@
+//! What the user has chosen to see, and the actions that keys and the panel change it with.
+
+use super::Request;
+use super::pilot::Pilot;
+use super::plan::{Edit, Plan};
+use super::studio::Shot;
+use crate::scene::Camera;
+use crate::{Error, Result};
+
+pub const MAX_SHOWN: usize = 4;
+
+/// How variants share the window.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Layout {
+    Alone,
+    SideBySide,
+    Wipe,
+    Difference,
+}
+
+impl Layout {
+    pub const ALL: [(Self, &str); 4] = [
+        (Self::Alone, "alone"),
+        (Self::SideBySide, "side by side"),
+        (Self::Wipe, "wipe"),
+        (Self::Difference, "difference"),
+    ];
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Action {
+    /// By its place in [`Plan::variants`].
+    Show(usize),
+    Compare(usize),
+    NextLayout,
+    NextDebugView,
+    Play,
+    Step(i32),
+    Rewind,
+    FollowPath,
+    Freeze,
+    FitWindow,
+    HideInterface,
+    Help,
+    StepCase(isize),
+    Edit(Edit),
+    Revert(String, String),
+    SaveExperiment,
+    SavePictures,
+    SaveWindow,
+    Quit,
+}
+
+pub struct Controls {
+    /// The variant whose switches and times the panel shows.
+    pub current: String,
+    /// The variants that it is compared with.
+    pub rivals: Vec<String>,
+    pub layout: Layout,
+    pub debug_view: Option<&'static str>,
+    /// With the fraction that playing has gathered.
+    pub frame: f64,
+    pub frames_a_second: f64,
+    pub is_playing: bool,
+    /// The user's camera, once it has left the path.
+    pub free: Option<Pilot>,
+    /// The path's camera, as last drawn.
+    pub on_path: Option<Pilot>,
+    pub frozen: Option<Camera>,
+    pub fits_window: bool,
+    pub shows_interface: bool,
+    pub shows_help: bool,
+}
+
+impl Controls {
+    /// Unless asked otherwise it starts on the baseline, beside the reference if that is another variant.
+    pub fn new(plan: &Plan, request: &Request<'_>) -> Result<Self> {
+        if request.variants.len() > MAX_SHOWN {
+            return Err(Error::input(format!("at most {MAX_SHOWN} variants can be shown at once")));
+        }
+        let named = request.variants.iter().map(|name| Ok(plan.case.variant(name)?.name.clone()));
+        let mut rivals: Vec<String> = named.collect::<Result<_>>()?;
+        if rivals.is_empty() {
+            rivals.extend(plan.experiment.reference.iter().chain([&plan.experiment.baseline]).cloned());
+        }
+        let current = rivals.pop().expect("there is a baseline");
+        Ok(Self {
+            layout: if rivals.iter().all(|rival| *rival == current) {
+                Layout::Alone
+            } else {
+                Layout::SideBySide
+            },
+            current,
+            rivals,
+            debug_view: request.debug_view.map(|name| plan.case.debug_view(name)).transpose()?,
+            frame: request.frame.into(),
+            // Each frame of a list of views is a jump.
+            frames_a_second: if plan.case.camera.view_count().is_some() { 2.0 } else { 20.0 },
+            is_playing: false,
+            free: None,
+            on_path: None,
+            frozen: None,
+            fits_window: false,
+            shows_interface: true,
+            shows_help: false,
+        })
+    }
+
+    /// Forgets what a new plan no longer has.
+    pub fn adapt_to(&mut self, plan: &Plan) {
+        let exists = |name: &String| plan.case.variants.iter().any(|variant| variant.name == *name);
+        self.rivals.retain(exists);
+        if !exists(&self.current) {
+            self.current.clone_from(&plan.experiment.baseline);
+        }
+        self.debug_view = self.debug_view.filter(|view| plan.case.debug_views().contains(view));
+    }
+
+    /// The variants on screen, with the current one last. Where it has no rival, the first other variant stands in.
+    pub fn shown(&self, plan: &Plan) -> Vec<String> {
+        let mut shown: Vec<String> = Vec::new();
+        for rival in &self.rivals {
+            if *rival != self.current && !shown.contains(rival) {
+                shown.push(rival.clone());
+            }
+        }
+        if shown.is_empty() {
+            shown.extend(plan.variants().into_iter().find(|name| *name != self.current));
+        }
+        let room = match self.layout {
+            Layout::Alone => 0,
+            Layout::Wipe | Layout::Difference => 1,
+            Layout::SideBySide => MAX_SHOWN - 1,
+        };
+        shown.drain(..shown.len().saturating_sub(room));
+        shown.push(self.current.clone());
+        shown
+    }
+
+    pub fn pilot(&self) -> Option<Pilot> {
+        self.free.or(self.on_path)
+    }
+
+    pub fn shot(&self, plan: &Plan) -> Shot {
+        let (variants, camera) = (self.shown(plan), self.free.map(|pilot| pilot.camera));
+        Shot { variants, debug_view: self.debug_view, frame: self.frame as u32, camera, frozen: self.frozen }
+    }
+
+    /// Does the actions that change nothing but these controls, and ignores the others.
+    pub fn apply(&mut self, action: &Action, plan: &Plan) {
+        match *action {
+            Action::Show(at) => self.current = plan.variants().get(at).unwrap_or(&self.current).clone(),
+            Action::Compare(at) => {
+                plan.variants().get(at).into_iter().for_each(|name| self.compare(name, plan))
+            }
+            Action::NextLayout => self.layout = after(self.layout, &Layout::ALL.map(|(layout, _)| layout)),
+            Action::NextDebugView => {
+                let views: Vec<_> = plan.case.debug_views().into_iter().map(Some).chain([None]).collect();
+                self.debug_view = after(self.debug_view, &views);
+            }
+            Action::Play => self.is_playing ^= true,
+            Action::Step(by) => {
+                (self.frame, self.is_playing) = ((self.frame as u32).saturating_add_signed(by).into(), false);
+            }
+            Action::Rewind => self.frame = 0.0,
+            Action::FollowPath => self.free = None,
+            Action::Freeze => {
+                self.frozen = self.pilot().map(|pilot| pilot.camera).filter(|_| self.frozen.is_none())
+            }
+            Action::FitWindow => self.fits_window ^= true,
+            Action::HideInterface => self.shows_interface ^= true,
+            Action::Help => self.shows_help ^= true,
+            _ => {}
+        }
+    }
+
+    /// Puts a variant beside the current one, or takes it away.
+    fn compare(&mut self, name: &String, plan: &Plan) {
+        if *name == self.current {
+            return;
+        }
+        self.rivals = self.shown(plan);
+        self.rivals.pop();
+        match self.rivals.iter().position(|rival| rival == name) {
+            Some(at) => drop(self.rivals.remove(at)),
+            None => self.rivals.push(name.clone()),
+        }
+        self.layout = match self.layout {
+            _ if self.rivals.is_empty() => Layout::Alone,
+            Layout::Alone => Layout::SideBySide,
+            layout => layout,
+        };
+    }
+}
+
+/// The next of `all`, going round.
+fn after<T: Copy + PartialEq>(now: T, all: &[T]) -> T {
+    all[all.iter().position(|each| *each == now).map_or(0, |at| (at + 1) % all.len())]
+}

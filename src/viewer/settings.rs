@@ -1,0 +1,151 @@
+//! A control for each key of a table, made from its shape.
+
+use std::ops::RangeInclusive;
+
+use egui::emath::Numeric;
+use egui::{ComboBox, DragValue, Grid, Id, RichText, TextEdit, Ui};
+use toml::Value;
+
+use super::controls::Action;
+use super::plan::{Edit, Plan};
+use crate::study::{Field, Shape};
+
+const CONTROL_WIDTH: f32 = 125.0;
+/// A longer list is edited in its file.
+const MAX_ITEMS: usize = 32;
+
+pub fn show(ui: &mut Ui, plan: &Plan, table: &str, fields: &[Field], actions: &mut Vec<Action>) {
+    Grid::new(table).num_columns(3).min_col_width(0.0).show(ui, |ui| {
+        for field in fields {
+            let (key, is_edited) = (&field.name, plan.is_edited(table, &field.name));
+            let name = if is_edited { RichText::new(key).strong() } else { RichText::new(key) };
+            ui.label(name).on_hover_text(format!("{}\n\nIt takes {}.", field.about, field.shape));
+            if let Some(value) = control(ui, Id::new((table, key)), field, plan.value(table, key)) {
+                actions.push(Action::Edit(Edit::new(table, key, value)));
+            }
+            if is_edited && ui.small_button("↺").on_hover_text("Back to the file's value").clicked() {
+                actions.push(Action::Revert(table.to_owned(), key.clone()));
+            }
+            ui.end_row();
+        }
+    });
+}
+
+/// Returns the new value, if the user gave one. That may be `None`, for the default.
+fn control(ui: &mut Ui, id: Id, field: &Field, value: Option<&Value>) -> Option<Option<Value>> {
+    match (&field.shape, value) {
+        (Shape::Bool, Some(&Value::Boolean(mut on))) => {
+            ui.checkbox(&mut on, "").changed().then_some(Some(on.into()))
+        }
+        (Shape::Integer(range), Some(&Value::Integer(number))) => dragged(ui, number, range, 0.05).map(Some),
+        (Shape::Number(range), Some(&Value::Float(number))) => dragged(ui, number, range, 0.001).map(Some),
+        (Shape::Choice(words), _) => {
+            let before = value.and_then(Value::as_str);
+            let mut chosen = before;
+            ComboBox::from_id_salt(id)
+                .width(CONTROL_WIDTH)
+                .selected_text(before.unwrap_or("default"))
+                .show_ui(ui, |ui| {
+                    let unset = field.default.is_none().then_some(None);
+                    for word in unset.into_iter().chain(words.iter().map(|word| Some(word.as_str()))) {
+                        ui.selectable_value(&mut chosen, word, word.unwrap_or("default"));
+                    }
+                });
+            (chosen != before).then(|| chosen.map(Value::from))
+        }
+        (_, Some(Value::Array(items))) if items.len() > MAX_ITEMS => {
+            ui.weak(format!("{} items", items.len()));
+            None
+        }
+        (shape, _) => {
+            let text = value.map_or_else(String::new, |value| {
+                value.as_str().map_or_else(|| value.to_string(), Into::into)
+            });
+            typed(ui, id, &text).map(|text| parse(shape, text.trim()))
+        }
+    }
+}
+
+/// A number that changes by a hundredth of itself for each point that it is dragged, or by `least`.
+fn dragged<N: Numeric + Into<Value>>(
+    ui: &mut Ui,
+    before: N,
+    range: &RangeInclusive<f64>,
+    least: f64,
+) -> Option<Value> {
+    let (mut number, speed) = (before, (before.to_f64().abs() / 100.0).max(least));
+    let control = DragValue::new(&mut number).range(range.clone()).speed(speed);
+    ui.add(control.update_while_editing(false).clamp_existing_to_range(false));
+    // A seed may have more digits than the control's `f64`.
+    (number.to_f64() != before.to_f64()).then(|| number.into())
+}
+
+/// A text box that gives its text when the user leaves it, since half a value is rarely a valid one.
+fn typed(ui: &mut Ui, id: Id, text: &str) -> Option<String> {
+    let mut draft = ui.data_mut(|data| data.remove_temp(id)).unwrap_or_else(|| text.to_owned());
+    let edit = TextEdit::singleline(&mut draft).id(id.with("text")).hint_text("default");
+    let response = ui.add_sized([CONTROL_WIDTH, ui.spacing().interact_size.y], edit);
+    if response.has_focus() {
+        ui.data_mut(|data| data.insert_temp(id, draft.clone()));
+    }
+    let is_cancelled = ui.input(|input| input.key_pressed(egui::Key::Escape));
+    (response.lost_focus() && !is_cancelled && draft != text).then_some(draft)
+}
+
+fn parse(shape: &Shape, text: &str) -> Option<Value> {
+    match shape {
+        _ if text.is_empty() => None,
+        Shape::Text | Shape::Path => Some(text.into()),
+        _ => Some(text.parse().unwrap_or_else(|_| text.into())),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use egui::{Event, Key, Modifiers, RawInput};
+
+    use super::*;
+    use crate::experiment::{Experiment, Overrides, Source};
+
+    /// Tabs to the control of `key`, replaces what it holds by `text`, and leaves it with `last`.
+    fn typing(table: &str, key: &str, text: &str, last: Key) -> Vec<Action> {
+        let source = Source::text("test", "study = 'calibrate'\ncamera.target = [0, 1, 0]\n[variant.a]");
+        let plan =
+            Plan::new(Experiment::new(source, &crate::studies::shipped(), &Overrides::default()).unwrap(), 0)
+                .unwrap();
+        let field = [plan.experiment.shape(table).unwrap().field(key).unwrap().clone()];
+        let press = |key, modifiers| {
+            vec![Event::Key { key, physical_key: None, pressed: true, repeat: false, modifiers }]
+        };
+        let frames = [
+            Vec::new(),
+            press(Key::Tab, Modifiers::NONE),
+            press(Key::A, Modifiers::COMMAND),
+            press(Key::Backspace, Modifiers::NONE),
+            vec![Event::Text(text.into())],
+            press(last, Modifiers::NONE),
+            Vec::new(),
+        ];
+        let (context, mut actions) = (egui::Context::default(), Vec::new());
+        for events in frames {
+            let input = RawInput { events, ..RawInput::default() };
+            context.run_ui(input, |ui| show(ui, &plan, table, &field, &mut actions)).textures_delta.clear();
+        }
+        actions.dedup();
+        actions
+    }
+
+    #[test]
+    fn a_typed_value_becomes_one_edit_when_it_is_entered() {
+        for (table, key, text, value) in [
+            ("scene", "count", "250", Some(Value::from(250))),
+            ("scene", "passes", "9999", Some(200.into())),
+            ("variant.a", "work", "1.5", Some(1.5.into())),
+            ("measure", "size", "[64, 48]", Some(vec![64, 48].into())),
+            ("camera", "target", "", None),
+        ] {
+            assert_eq!(typing(table, key, text, Key::Enter), [Action::Edit(Edit::new(table, key, value))]);
+        }
+        assert_eq!(typing("measure", "size", "[64, 48]", Key::Escape), []);
+    }
+}
