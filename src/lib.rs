@@ -19,3 +19,5 @@ mod viewer;
 
 pub use console::warn;
 pub use error::{Error, ErrorKind, Place, Result};
+// The crates whose types are in this API, in the versions that it uses.
+pub use {ash, glam, image};
