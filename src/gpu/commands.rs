@@ -49,7 +49,7 @@ pub struct Commands {
     pool: Owned<vk::CommandPool>,
     fence: Owned<vk::Fence>,
     timers: Timers,
-    whole_scope: Option<u32>,
+    whole_scope: Option<usize>,
     is_pending: bool,
     kept: RefCell<Vec<Box<dyn Any>>>,
     pub(super) instruments: Instruments,
@@ -179,12 +179,12 @@ impl Commands {
         self.gpu().validation().map_or(Ok(()), Validation::check)
     }
 
-    fn open_timer(&self, name: &'static str) -> Option<u32> {
+    fn open_timer(&self, name: &'static str) -> Option<usize> {
         let is_timed = self.instruments != Instruments::None && self.gpu().has(Feature::Timestamps);
         is_timed.then(|| self.timers.open(self.raw, name)).flatten()
     }
 
-    fn close_timer(&self, scope: Option<u32>) {
+    fn close_timer(&self, scope: Option<usize>) {
         if let Some(scope) = scope {
             self.timers.close(self.raw, scope);
         }
@@ -239,7 +239,7 @@ impl Commands {
     /// Runs this many workgroups. A device may allow no more than 65,535 in a dimension.
     pub fn dispatch(&self, [x, y, z]: [u32; 3]) {
         // SAFETY: the command buffer is recording.
-        unsafe { self.device().cmd_dispatch(self.raw, x, y, z) };
+        unsafe { self.device().cmd_dispatch(self.raw(), x, y, z) };
     }
 
     /// Runs at least `threads` invocations of a one-dimensional shader, folded into rows so that any number fits.
@@ -254,7 +254,7 @@ impl Commands {
     pub fn dispatch_indirect(&self, arguments: impl Into<Slice>) {
         let arguments = arguments.into();
         // SAFETY: the command buffer is recording.
-        unsafe { self.device().cmd_dispatch_indirect(self.raw, arguments.raw, arguments.offset) };
+        unsafe { self.device().cmd_dispatch_indirect(self.raw(), arguments.raw, arguments.offset) };
     }
 
     /// Keeps `object` until these commands, and so all earlier ones, have finished. For a buffer that was replaced.
@@ -271,8 +271,9 @@ impl Commands {
         self.gpu().raw()
     }
 
-    /// The ash handle.
+    /// The ash handle. Asking for it tells the timers that there is work between two passes.
     pub fn raw(&self) -> vk::CommandBuffer {
+        self.timers.is_stale.set(true);
         self.raw
     }
 }
@@ -288,7 +289,7 @@ impl Drop for Commands {
 #[must_use]
 pub struct Pass<'a> {
     commands: &'a Commands,
-    scope: Option<u32>,
+    scope: Option<usize>,
     _zone: Option<tracy_client::Span>,
 }
 
@@ -308,10 +309,12 @@ impl<'a> Pass<'a> {
 
 impl Drop for Pass<'_> {
     fn drop(&mut self) {
+        // Even a pass of barriers alone ends with a timestamp of its own.
+        self.timers.is_stale.set(true);
         self.close_timer(self.scope);
         if let Some(debug_utils) = &self.gpu().0.debug_utils {
             // SAFETY: `Commands::pass` began this label.
-            unsafe { debug_utils.cmd_end_debug_utils_label(self.raw) };
+            unsafe { debug_utils.cmd_end_debug_utils_label(self.commands.raw) };
         }
     }
 }

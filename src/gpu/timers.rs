@@ -1,6 +1,6 @@
 //! Timestamps round passes.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 use ash::vk;
 
@@ -21,67 +21,65 @@ pub struct PassTime {
     pub ticks: [u64; 2],
 }
 
+/// A timestamp makes the device drain, so scopes with no work between them share one: N passes take N + 1.
 pub(super) struct Timers {
     pool: Owned<vk::QueryPool>,
-    names: RefCell<Vec<&'static str>>,
+    /// Each scope's name, and its first and last query.
+    scopes: RefCell<Vec<(&'static str, [u32; 2])>>,
+    written: Cell<u32>,
+    /// Whether work has been recorded since the last timestamp.
+    pub is_stale: Cell<bool>,
 }
 
 impl Timers {
     pub fn new(gpu: &Gpu, name: &str) -> Result<Self> {
-        let pool = query_pool(
-            gpu,
-            name,
-            vk::QueryPoolCreateInfo::default()
-                .query_type(vk::QueryType::TIMESTAMP)
-                .query_count(2 * MAX_SCOPES as u32),
-        )?;
-        Ok(Self { pool, names: RefCell::default() })
+        let info = vk::QueryPoolCreateInfo::default().query_type(vk::QueryType::TIMESTAMP);
+        let pool = query_pool(gpu, name, info.query_count(2 * MAX_SCOPES as u32))?;
+        Ok(Self { pool, scopes: RefCell::default(), written: Cell::new(0), is_stale: Cell::new(true) })
     }
 
     pub fn reset(&mut self) {
-        let used = self.names.get_mut().drain(..).count() as u32;
-        if used > 0 {
+        self.scopes.get_mut().clear();
+        self.is_stale.set(true);
+        if let used @ 1.. = self.written.take() {
             // SAFETY: the commands that wrote these queries have finished, or were never submitted.
-            unsafe { self.pool.gpu.raw().reset_query_pool(self.pool.raw(), 0, 2 * used) };
+            unsafe { self.pool.gpu.raw().reset_query_pool(self.pool.raw(), 0, used) };
         }
     }
 
-    /// Writes a scope's first timestamp, and returns what [`Timers::close`] needs.
-    pub fn open(&self, commands: vk::CommandBuffer, name: &'static str) -> Option<u32> {
-        let mut names = self.names.borrow_mut();
-        let scope = (names.len() < MAX_SCOPES).then_some(names.len() as u32)?;
-        names.push(name);
-        self.write(commands, 2 * scope);
+    /// Starts a scope, and returns what [`Timers::close`] needs.
+    pub fn open(&self, commands: vk::CommandBuffer, name: &'static str) -> Option<usize> {
+        let mut scopes = self.scopes.borrow_mut();
+        let scope = (scopes.len() < MAX_SCOPES).then_some(scopes.len())?;
+        scopes.push((name, [self.now(commands); 2]));
         Some(scope)
     }
 
-    pub fn close(&self, commands: vk::CommandBuffer, scope: u32) {
-        self.write(commands, 2 * scope + 1);
+    pub fn close(&self, commands: vk::CommandBuffer, scope: usize) {
+        self.scopes.borrow_mut()[scope].1[1] = self.now(commands);
     }
 
-    // Both ends wait for all earlier commands. A looser stage would charge a pass for its neighbour's work.
-    fn write(&self, commands: vk::CommandBuffer, query: u32) {
-        let device = self.pool.gpu.raw();
-        // SAFETY: the command buffer is recording, and the query was reset.
-        unsafe {
-            device.cmd_write_timestamp2(
-                commands,
-                vk::PipelineStageFlags2::ALL_COMMANDS,
-                self.pool.raw(),
-                query,
-            )
-        };
+    /// The query that holds the time when all work recorded so far has finished.
+    fn now(&self, commands: vk::CommandBuffer) -> u32 {
+        if self.is_stale.replace(false) {
+            // A looser stage would charge a pass for its neighbour's work.
+            let (stage, query) =
+                (vk::PipelineStageFlags2::ALL_COMMANDS, self.written.replace(self.written.get() + 1));
+            // SAFETY: the command buffer is recording, and the query was reset.
+            unsafe { self.pool.gpu.raw().cmd_write_timestamp2(commands, stage, self.pool.raw(), query) };
+        }
+        self.written.get() - 1
     }
 
     /// The scopes of the finished submission, in the order that they were opened.
     pub fn read(&self) -> Result<Vec<PassTime>> {
-        let (gpu, names) = (&self.pool.gpu, self.names.borrow());
-        let ticks = read_queries::<u64>(&self.pool, 2 * names.len())?;
+        let (gpu, all) = (&self.pool.gpu, read_queries::<u64>(&self.pool, self.written.get() as usize)?);
         let (bits, period) = (gpu.0.adapter.timestamp_bits, gpu.limits().timestamp_period);
-        let pairs = names.iter().zip(ticks.as_chunks().0);
-        Ok(pairs
-            .map(|(name, &ticks)| PassTime { name, ms: elapsed_ms(ticks, bits, period), ticks })
-            .collect())
+        let time = |&(name, queries): &(&'static str, [u32; 2])| {
+            let ticks = queries.map(|query| all[query as usize]);
+            PassTime { name, ms: elapsed_ms(ticks, bits, period), ticks }
+        };
+        Ok(self.scopes.borrow().iter().map(time).collect())
     }
 }
 

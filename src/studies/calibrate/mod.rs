@@ -24,7 +24,7 @@ pub struct Calibrate {
     /// Steps of a hash chain that each invocation takes at a `work` of 1.
     #[schemars(range(min = 1, max = 10_000))]
     pub steps: u32,
-    /// Passes a frame, each with its pair of timestamps.
+    /// Passes a frame, each of which costs a timestamp.
     #[schemars(range(min = 1, max = 200))]
     pub passes: u32,
 }
