@@ -18,14 +18,13 @@ void main() {
     uint index = thread_index(), side = ATLAS_TILE_SIZE >> level, stencil = index / (side * side);
     if (index >= texels) return;
     ivec2 texel = ivec2(index % side, index / side % side);
-    uint start = stencil * stencil_level_start(STENCIL_LEVELS);
+    uint start = stencil_start(stencil);
 
     vec4 alphas = vec4(0.0);
     if (level == 0) {
-        impostor_model = int(stencil / (GROUPS_A_SIDE * GROUPS_A_SIDE));
-        vec2 group = vec2(stencil % GROUPS_A_SIDE, stencil / GROUPS_A_SIDE % GROUPS_A_SIDE);
+        impostor_model = int(species_of_stencil(stencil));
         vec2 uv = vec2(0.0, 1.0) + (vec2(texel) + 0.5) * vec2(1.0, -1.0) / float(side);
-        for (int i = 0; i < 4; i++) alphas[i] = read_tile(impostor_colours, tile_at(group + vec2(i & 1, i >> 1)), uv, 0.0).a;
+        for (int i = 0; i < 4; i++) alphas[i] = read_tile(impostor_colours, tile_of_stencil(stencil, i), uv, 0.0).a;
     } else {
         ivec2 first = max(texel - 1, 0) << level, end = min(texel + 2, int(side)) << level;
         for (int y = first.y; y < end.y; y++) {

@@ -33,7 +33,8 @@ void main() {
     vec3 colour = vec3(0.0);
     vec2 swing = vec2(0.0);
     float hits = 0.0;
-    for (uint i = 0; i < bake.samples; i++) {
+    // Mesa 22 would compile this anew for each count, if the loop's bound were only a uniform.
+    for (uint i = 0; i < min(bake.samples, ~index); i++) {
         // A Fibonacci lattice, whose points differ in both x and y.
         vec2 offset = vec2((float(i) + 0.5) / float(bake.samples), fract(float(i) * 0.618034 + 0.573)) - 0.5;
         vec2 at = texel / bake.picture.texels_a_radius + offset * footprint;

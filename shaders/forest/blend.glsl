@@ -7,8 +7,6 @@ layout(binding = 3) uniform usamplerBuffer chunks;
 layout(binding = 4) uniform usamplerBuffer sprites;
 layout(binding = 5) uniform samplerBuffer backdrop_depth;
 
-layout(location = 0) out vec4 target; // Multiplied by its alpha.
-
 // What shows through less than this changes no pixel by more than a level or two.
 const float OPAQUE = bool(EARLY_OUT) ? 0.02 : -1.0;
 
@@ -18,13 +16,19 @@ uvec2 read_run() { return texelFetch(runs, int(tile_index(uvec2(gl_FragCoord.xy)
 uint read_mask(uint chunk, uint mask) { return texelFetch(chunks, int(chunk * CHUNK_WORDS + CHUNK + mask)).x; }
 
 // Takes the nearest sprite out of `mask`.
-Sprite take_sprite(uint chunk, inout uint mask) {
+uint take_sprite(uint chunk, inout uint mask) {
     uint number = texelFetch(chunks, int(chunk * CHUNK_WORDS) + findLSB(mask)).x;
     mask &= mask - 1;
-    return read_sprite(sprites, number);
+    return number;
 }
 
 // How far along its ray this pixel's ground is, or whatever else was drawn before the forest.
 float backdrop_distance() {
-    return frame.near / max(texelFetch(backdrop_depth, int(gl_FragCoord.y) * int(frame.size.x) + int(gl_FragCoord.x)).x, 1e-20);
+    return frame.near / max(texelFetch(backdrop_depth, int(gl_FragCoord.y) * int(frame.size.x) + int(gl_FragCoord.x)).x, 1e-12);
+}
+
+// Whether this sprite, and so every later one, lies wholly beyond a distance along the ray.
+bool is_past(Sprite sprite, vec3 ray, float distance) {
+    vec3 plane = to_plane(sprite.centre);
+    return bool(EARLY_OUT) && dot(plane, plane) >= distance * distance * dot(ray, ray);
 }

@@ -5,17 +5,24 @@
 #include "forest/views.glsl"
 
 layout(binding = 6) uniform usamplerBuffer views;
+layout(binding = 7) uniform usampler2D near_cover;
+
+layout(location = 0) out vec4 target; // Multiplied by its alpha.
 
 void main() {
     uvec2 run = read_run(), within = uvec2(gl_FragCoord.xy) % TILE;
-    if (run.x == run.y) discard;
     vec3 ray = ray_through(gl_FragCoord.xy), colour = vec3(0.0);
     float backdrop = backdrop_distance(), light = 1.0, largest_share = 0.0, distance = backdrop;
+    uint level = 0;
+    bool is_done = false;
+#if OCCLUSION
+    is_done = coverage_of(texelFetch(near_cover, ivec2(gl_FragCoord.xy), 0).x) == FULL;
+#endif
 
-    for (uint chunk = run.x; chunk < run.y && light > OPAQUE; chunk++) {
+    for (uint chunk = run.x; chunk < run.y && !is_done; chunk++) {
         uint mask = read_mask(chunk, within.x) & read_mask(chunk, TILE + within.y);
-        while (mask != 0 && light > OPAQUE) {
-            Sprite sprite = take_sprite(chunk, mask);
+        while (mask != 0 && !is_done) {
+            Sprite sprite = read_sprite(sprites, take_sprite(chunk, mask));
             vec3 hit = meet(sprite, ray);
             ivec2 size = ivec2(sprite.picture.yy >> uvec2(0, 8)) & 255;
             vec2 half_size = 0.5 * vec2(size);
@@ -31,10 +38,15 @@ void main() {
             colour += share * texel.rgb;
             light -= share;
             distance = share > largest_share ? hit.z : distance;
+            level = share > largest_share ? size.y : level;
             largest_share = max(largest_share, share);
+            is_done = light <= OPAQUE || is_past(sprite, ray, backdrop);
         }
     }
     float coverage = light > OPAQUE ? 1.0 - light : 1.0;
     target = vec4(colour * (coverage / max(1.0 - light, 1e-6)), coverage);
+#ifdef DEBUG_LEVELS
+    target.rgb *= 3.0 * debug_colour(level);
+#endif
     gl_FragDepth = frame.near / (coverage < 0.5 ? backdrop : distance);
 }

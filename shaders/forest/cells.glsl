@@ -1,4 +1,6 @@
 // Unpacks the forest that src/studies/forest/cells.rs packed.
+//
+// SPECIES is a definition, since Mesa 22 compiles a shader anew for each dispatch if a uniform bounds a loop.
 
 #include "forest/forest.glsl"
 
@@ -35,7 +37,7 @@ Instance read_tree(uint index, vec3 corner) {
 
 // What stands for the cell's trees of one species. If there are none, it is not `is_proxy`.
 Instance read_proxy(uint index, uint species, Cell cell) {
-    uvec2 proxy = texelFetch(proxies, int(index * forest.species_count + species)).xy;
+    uvec2 proxy = texelFetch(proxies, int(index * SPECIES + species)).xy;
     vec2 across = vec2(proxy.x & 0xffu, proxy.x >> 8 & 0xffu) / 255.0 * cell.size.x;
     float height = forest.origin.y + float(proxy.x >> 16) * forest.cell_height_step;
     uint width = uint(log2(max(float(proxy.y & 0xffu) / 128.0 * cell.size.x, 1.0)) * WIDTH_STEPS + 0.5);

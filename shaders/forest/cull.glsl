@@ -18,6 +18,8 @@ layout(push_constant, scalar) uniform Cull {
     float nearest_squared;
     float middle_squared; // Half of the buckets lie within this, less the above.
     uint buckets;
+    vec2 range;           // Only trees whose planes lie this far off are wanted.
+    float proxy_margin;   // How many pixels a proxy may reach past its cell. Below 0, none is wanted.
 } cull;
 
 const uint NONE = 0;            // Links count from 1.
@@ -41,8 +43,11 @@ uint cell_index(uvec2 place) { return cull.level_first + place.y * cull.level_si
 // Fills a reserved place among the instances. `id` is the same in every frame.
 void submit(uint slot, Instance instance, uint id, bool is_visible) {
     instance.centre = off_the_pole(instance.centre);
-    vec3 plane = to_plane(instance.centre);
-    float squared = dot(plane, plane), beyond = max(squared - cull.nearest_squared, 0.0);
+    // Every pass must round this alike, or a tree could fall between two ranges.
+    precise vec3 plane = to_plane(instance.centre);
+    precise float squared = plane.x * plane.x + plane.y * plane.y + plane.z * plane.z;
+    is_visible = is_visible && (is_proxy(instance) || squared >= cull.range.x * cull.range.x && squared < cull.range.y * cull.range.y);
+    float beyond = max(squared - cull.nearest_squared, 0.0);
     uint bucket = min(uint((1.0 - cull.middle_squared / (beyond + cull.middle_squared)) * float(cull.buckets)), cull.buckets - 1);
     uint next = NONE;
     if (is_visible) {

@@ -8,6 +8,28 @@ layout(local_size_x = GROUP) in;
 
 layout(binding = 11) buffer Queues { uint queues[]; }; // Opened cells. Levels take turns with the two halves.
 
+#if OCCLUSION
+layout(binding = 12) uniform usamplerBuffer open_tiles;
+
+// Whether nearer trees and the ground have closed every tile of the screen that this box touches.
+bool is_hidden(vec3 centre, vec3 half_size) {
+    const uint MOST_TILES = 48; // A larger box is left to its children.
+    mat3 axes = mat3(frame.right, -frame.up, frame.forward);
+    vec3 middle = (centre - frame.eye) * axes, reach = half_size * mat3(abs(axes[0]), abs(axes[1]), abs(axes[2]));
+    vec3 low = middle - reach, high = middle + reach;
+    vec4 slopes = vec4(min(low.xy / low.z, low.xy / high.z), max(high.xy / low.z, high.xy / high.z));
+    vec4 pixels = slopes * frame.focal_pixels + frame.centre.xyxy + vec4(-1.0, -1.0, 1.0, 1.0) * (cull.proxy_margin + 2.0);
+    uvec4 tiles = uvec4(clamp(pixels, vec4(0.0), frame.size.xyxy - 1.0)) / TILE;
+    uvec2 tile = tiles.xy, size = tiles.zw - tiles.xy + 1;
+    bool is_closed = low.z > 0.0 && size.x * size.y <= MOST_TILES;
+    while (is_closed && tile.y <= tiles.w) {
+        is_closed = texelFetch(open_tiles, int(tile.y * ((uint(frame.size.x) + TILE - 1) / TILE) + tile.x)).x == 0;
+        tile = tile.x < tiles.z ? tile + uvec2(1, 0) : uvec2(tiles.x, tile.y + 1);
+    }
+    return is_closed;
+}
+#endif
+
 void main() {
     uint parent = gl_GlobalInvocationID.x / 4, child = gl_GlobalInvocationID.x % 4;
     if (parent >= lists[CELLS + cull.level + 1].count) return;
@@ -22,9 +44,14 @@ void main() {
     float radius = length(cell.size) * (is_merged ? 1.0 : 0.5) + forest.crown_radius;
     if (cell.trees == 0 || !in_view(middle, radius)) return;
 
+    if (is_merged ? cull.proxy_margin < 0.0 : length(to_plane(middle - frame.eye)) - radius > cull.range.y) return;
+#if OCCLUSION
+    if (is_hidden(middle, cell.size / 2.0 + forest.crown_radius)) return;
+#endif
+
     if (is_merged) {
-        if (!reserve(INSTANCES, forest.species_count, 1, cull.capacity, slot)) return;
-        for (uint species = 0; species < forest.species_count; species++) {
+        if (!reserve(INSTANCES, SPECIES, 1, cull.capacity, slot)) return;
+        for (uint species = 0; species < SPECIES; species++) {
             Instance proxy = read_proxy(index, species, cell);
             submit(slot + species, proxy, ~(index * MAX_SPECIES + species), is_proxy(proxy));
         }

@@ -3,6 +3,7 @@
 #include "common/frame.glsl"
 
 const uint MAX_SPECIES = 8;
+const uint TILE = 16; // The side of a tile of the screen, in pixels.
 // How far from its centre a quad shows anything, in radii: filtering blurs a tree past its sphere.
 const float QUAD_REACH = 1.15;
 
@@ -19,7 +20,6 @@ layout(binding = 1) uniform ForestUniforms {
     float cell_height_step;
     float tree_height_step;
     float max_scale;
-    uint species_count;
     vec3 crown_centre; // A sphere, from a tree's foot, that holds any tree and any quad that shows it.
     float crown_radius;
     SpeciesUniforms species[MAX_SPECIES];

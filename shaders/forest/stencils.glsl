@@ -13,8 +13,14 @@ uint stencil_level_start(uint level) {
     return (ATLAS_TILE_SIZE * ATLAS_TILE_SIZE - side * side) * 4 / 3;
 }
 
-uint stencil_start(uint species, uvec2 group) {
-    return ((species * GROUPS_A_SIDE + group.y) * GROUPS_A_SIDE + group.x) * stencil_level_start(STENCIL_LEVELS);
+uint stencil_number(uint species, uvec2 group) { return (species * GROUPS_A_SIDE + group.y) * GROUPS_A_SIDE + group.x; }
+uint stencil_start(uint stencil) { return stencil * stencil_level_start(STENCIL_LEVELS); }
+uint species_of_stencil(uint stencil) { return stencil / (GROUPS_A_SIDE * GROUPS_A_SIDE); }
+
+// Tile `i` of a stencil's four.
+int tile_of_stencil(uint stencil, uint i) {
+    uint group = stencil % (GROUPS_A_SIDE * GROUPS_A_SIDE);
+    return int(group + group / GROUPS_A_SIDE + (i & 1) + (i >> 1) * IMPOSTOR_TILES);
 }
 
 vec4 bilinear_weights(vec2 share) {

@@ -1,5 +1,5 @@
 #version 460
-// Lists each tile's sprites of one LAYER, in chunks that follow each other.
+// Lists each tile's sprites, in chunks that follow each other.
 
 #include "forest/tiles.glsl"
 #include "forest/work.glsl"
@@ -10,13 +10,10 @@ layout(binding = 2) uniform usamplerBuffer lines;
 layout(binding = 3) uniform usamplerBuffer spans;
 layout(binding = 7) writeonly buffer Chunks { uint chunks[]; };
 layout(binding = 8) writeonly buffer Runs { uvec2 runs[]; }; // A tile's first chunk, and the one past its last.
-layout(binding = 10) readonly buffer NearCount { uint near_count; };
+layout(binding = 9) uniform usamplerBuffer open_tiles;
 
-uvec4 sprites_in(uvec2 tile, uint quad, uint nearer) {
-    uvec4 bits = texelFetch(lines, int(line_index(tile.x, quad))) & texelFetch(lines, int(line_index(tiles.count.x + tile.y, quad)));
-    ivec4 near_bits = int(nearer) - int(quad * 128) - ivec4(0, 32, 64, 96);
-    uvec4 far = mix(uvec4(~0u) << clamp(near_bits, 0, 31), uvec4(0), greaterThan(near_bits, ivec4(31)));
-    return bits & (LAYER == NEAR ? ~far : far);
+uvec4 sprites_in(uvec2 tile, uint quad) {
+    return texelFetch(lines, int(line_index(tile.x, quad))) & texelFetch(lines, int(line_index(tiles.count.x + tile.y, quad)));
 }
 
 void main() {
@@ -26,16 +23,18 @@ void main() {
     uvec2 tile = uvec2(index % tiles.count.x, index / tiles.count.x);
     if (tile.y >= tiles.count.y) return;
 
-    uint nearer = near_count;
     uvec2 span = texelFetch(spans, int(tile.y)).xy;
-    span = LAYER == NEAR ? uvec2(~span.x, min(span.y, (nearer + 127) / 128)) : uvec2(max(~span.x, nearer / 128), span.y);
+    span.x = ~span.x;
+#if OCCLUSION
+    if (texelFetch(open_tiles, int(index)).x == 0) span.y = 0;
+#endif
     uint count = 0, first = 0;
     for (uint quad = span.x; quad < span.y; quad++) {
-        ivec4 counts = bitCount(sprites_in(tile, quad, nearer));
+        ivec4 counts = bitCount(sprites_in(tile, quad));
         count += counts.x + counts.y + counts.z + counts.w;
     }
     uint chunk_count = (count + CHUNK - 1) / CHUNK;
-    bool has_any = count > 0 && reserve(CHUNKS + LAYER, chunk_count, LAYER == NEAR ? TILE / BLOCK : 1, tiles.chunk_capacity, first);
+    bool has_any = count > 0 && reserve(CHUNKS, chunk_count, bool(NEAR) ? TILE / BLOCK : 1, tiles.chunk_capacity, first);
     runs[index] = has_any ? uvec2(first, first + chunk_count) : uvec2(0);
     if (!has_any) return;
 
@@ -45,7 +44,7 @@ void main() {
     }
     uint listed = 0;
     for (uint quad = span.x; quad < span.y; quad++) {
-        uvec4 bits = sprites_in(tile, quad, nearer);
+        uvec4 bits = sprites_in(tile, quad);
         while (bits != uvec4(0)) {
             uint word = bits.x != 0 ? 0 : bits.y != 0 ? 1 : bits.z != 0 ? 2 : 3;
             uint lowest = bits.x != 0 ? bits.x : bits.y != 0 ? bits.y : bits.z != 0 ? bits.z : bits.w;

@@ -14,9 +14,10 @@ layout(binding = 3) uniform usamplerBuffer boxes;
 layout(binding = 4) uniform usamplerBuffer sprites;
 layout(binding = 7) writeonly buffer Chunks { uint chunks[]; };
 layout(binding = 8) uniform usamplerBuffer stencils;
+layout(binding = 9) writeonly buffer UsedTiles { uint used_tiles[]; };
 
 // A mask for each column of pixels, and one for each row, from the sprites' boxes.
-void mask_far(uint start, uint count, ivec2 corner) {
+bool mask_far(uint start, uint count, ivec2 corner) {
     uint masks[2 * TILE];
     [[unroll]] for (uint line = 0; line < 2 * TILE; line++) masks[line] = 0;
     for (uint i = 0; i < count; i++) {
@@ -27,6 +28,7 @@ void mask_far(uint start, uint count, ivec2 corner) {
         [[unroll]] for (uint line = 0; line < 2 * TILE; line++) masks[line] |= (covered >> line & 1u) << i;
     }
     [[unroll]] for (uint line = 0; line < 2 * TILE; line++) chunks[start + CHUNK + line] = masks[line];
+    return true;
 }
 
 // Whether the stencil reaches the alpha test anywhere that the block round this ray can see.
@@ -40,12 +42,12 @@ bool may_cover(Sprite sprite, vec4 weights, vec3 ray) {
     uint level = uint(max(int(floatBitsToUint(reach) >> 23) - 126, 1));
     if (level >= STENCIL_LEVELS) return true;
     uvec2 texel = uvec2(ivec2(clamp(hit.xy + HALF, 0.0, 2.0 * HALF - 1.0))) >> level;
-    uint index = sprite.picture.x + stencil_level_start(level) + texel.y * (ATLAS_TILE_SIZE >> level) + texel.x;
+    uint index = stencil_start(sprite.picture.x) + stencil_level_start(level) + texel.y * (ATLAS_TILE_SIZE >> level) + texel.x;
     return blended_alpha(stencils, int(index), weights) >= 0.48;
 }
 
 // A mask for each block of one row of blocks, from the sprites' stencils.
-void mask_near(uint start, uint count, ivec2 corner, uint row) {
+bool mask_near(uint start, uint count, ivec2 corner, uint row) {
     uvec4 masks = uvec4(0);
     for (uint i = 0; i < count; i++) {
         Sprite sprite = read_sprite(sprites, texelFetch(chunk_texels, int(start + i)).x);
@@ -56,14 +58,19 @@ void mask_near(uint start, uint count, ivec2 corner, uint row) {
         }
     }
     [[unroll]] for (uint block = 0; block < 4; block++) chunks[start + CHUNK + 4 * row + block] = masks[block];
+    return masks != uvec4(0);
 }
 
 void main() {
-    const uint THREADS = LAYER == NEAR ? TILE / BLOCK : 1;
+    const uint THREADS = bool(NEAR) ? TILE / BLOCK : 1;
     uint chunk = gl_GlobalInvocationID.x / THREADS, start = chunk * CHUNK_WORDS;
-    if (chunk >= lists[CHUNKS + LAYER].count) return;
+    if (chunk >= lists[CHUNKS].count) return;
     uint header = texelFetch(chunk_texels, int(start + CHUNK_WORDS - 1)).x, tile = header >> 6;
     ivec2 corner = ivec2(tile % tiles.count.x, tile / tiles.count.x) * int(TILE);
-    if (LAYER == NEAR) mask_near(start, header & 63u, corner, gl_GlobalInvocationID.x % THREADS);
-    else mask_far(start, header & 63u, corner);
+#if NEAR
+    bool is_used = mask_near(start, header & 63u, corner, gl_GlobalInvocationID.x % THREADS);
+#else
+    bool is_used = mask_far(start, header & 63u, corner);
+#endif
+    if (is_used) used_tiles[tile] = 1;
 }

@@ -1,5 +1,5 @@
 #version 460
-// Finds the span of far sprites that each row of tiles has, so that its tiles scan no others.
+// Finds the span of sprites that each row of tiles has, so that its tiles scan no others.
 
 #include "forest/tiles.glsl"
 #include "forest/work.glsl"

@@ -13,7 +13,6 @@ layout(binding = 3) uniform usamplerBuffer view_boxes;
 layout(binding = 7) writeonly buffer Sprites { uvec4 sprites[]; };
 layout(binding = 8) writeonly buffer Boxes { uvec2 boxes[]; }; // The first pixel and the one past the last.
 layout(binding = 9) buffer Lines { uint lines[]; };
-layout(binding = 10) buffer NearCount { uint near_count; };
 
 // The pixels whose centres a rectangle of a sprite's plane may cover. `box` is in metres from its centre.
 uvec4 pixels_of(vec3 centre, mat3 basis, vec4 box) {
@@ -30,58 +29,65 @@ uvec4 pixels_of(vec3 centre, mat3 basis, vec4 box) {
     return any(greaterThanEqual(pixels.xy, pixels.zw)) ? uvec4(0) : uvec4(pixels);
 }
 
+// What a sprite shows.
+struct Picture {
+    uvec3 words;
+    vec2 texels_a_metre;
+    vec4 box; // Round all that it covers, in metres from its centre.
+};
+
+// The stencil of the four tiles that the published shader would blend.
+Picture near_picture(Instance tree, vec3 to_eye, vec2 turn) {
+    vec2 share;
+    uint stencil = stencil_number(species_of(tree), tile_group(to_eye, share));
+    vec2 reach = vec2(min(forest.species[species_of(tree)].half_width + 4.0 / float(ATLAS_TILE_SIZE), 1.0), 1.0);
+    return Picture(uvec3(stencil, packUnorm2x16(share), packSnorm2x16(turn)),
+                   vec2(float(ATLAS_TILE_SIZE / 2) / radius_of(tree)), vec4(-reach, reach) * radius_of(tree));
+}
+
+// The picture in the table of views that was filtered for about as many pixels as this has.
+Picture far_picture(Instance instance, vec3 to_eye, vec2 turn) {
+    float radius = radius_of(instance), range = length(instance.centre);
+    float depth = max(dot(instance.centre, frame.forward), 0.1 * range);
+    float texels_a_radius = TEXELS_A_PIXEL * radius * frame.focal_pixels * inversesqrt(depth * depth * depth / range);
+    uint size = uint(clamp(2.0 * log2(pictures[0].texels_a_radius / texels_a_radius) + 0.5, 0.0, float(SIZES - 1)));
+    uint set = species_of(instance) * (SIZES + 1) + (is_proxy(instance) ? HEDGE : size), view = nearest_view(to_eye);
+    Pictures picture = pictures[set];
+
+    // A tree too small for the smallest picture is drawn larger and fainter.
+    float growth = max(pictures[SIZES - 1].texels_a_radius / (1.2 * texels_a_radius), 1.0);
+    vec2 texels_a_metre = vec2(picture.texels_a_radius / (radius * growth));
+    float density = growth > 1.0 ? 1.0 / (growth * growth) : 0.0;
+    if (is_proxy(instance)) {
+        // As wide as its trees stand and as tall as they look, with all of their area in it.
+        float width = width_of(instance);
+        vec2 reach = vec2(0.55 * length(vec2(width, radius)), length(vec2(radius, 0.5 * width * to_eye.y)));
+        texels_a_metre = vec2(0.5, picture.texels_a_radius) / reach;
+        density = count_of(instance) * radius * radius / (reach.x * reach.y);
+    }
+    vec4 box = vec4(texelFetch(view_boxes, int(set * VIEWS + view)).xxxx >> uvec4(0, 8, 16, 24) & 0xffu);
+    uvec3 words = uvec3(picture.first_texel + view * picture.width * picture.height,
+                        picture.width | picture.height << 8 | packSnorm4x8(vec4(0.0, 0.0, turn)), floatBitsToUint(density));
+    return Picture(words, texels_a_metre, (box - 0.5 * vec2(picture.width, picture.height).xyxy) / texels_a_metre.xyxy);
+}
+
 void main() {
     uint number = gl_GlobalInvocationID.x;
     if (number >= lists[SORTED].count) return;
     Instance instance = instance_from(texelFetch(sorted, int(number)));
     vec3 centre = instance.centre;
     mat3 basis = facing(centre);
-    uint species = species_of(instance);
-    float radius = radius_of(instance), range = length(to_plane(centre));
     vec2 turn = is_proxy(instance) ? vec2(1.0, 0.0) : turn_by(yaw_of(instance));
-    vec3 to_eye = turned_back(basis[2], turn);
+#if NEAR
+    Picture picture = near_picture(instance, turned_back(basis[2], turn), turn);
+#else
+    Picture picture = far_picture(instance, turned_back(basis[2], turn), turn);
+#endif
 
-    // Far: the picture that was filtered for about this many pixels.
-    float depth = max(dot(centre, frame.forward), 0.1 * range);
-    float pixels_a_radius = radius * frame.focal_pixels * inversesqrt(depth * depth * depth / range);
-    float largest = pictures[0].texels_a_radius / TEXELS_A_PIXEL;
-    uint size = uint(clamp(2.0 * log2(largest / pixels_a_radius) + 0.5, 0.0, float(SIZES - 1)));
-    if (is_proxy(instance)) size = HEDGE;
-    uint set = species * (SIZES + 1) + size, view = nearest_view(to_eye);
-    Pictures picture = pictures[set];
-    // A tree too small for the smallest picture is drawn larger and fainter.
-    vec2 reach = vec2(radius * max(pictures[SIZES - 1].texels_a_radius / (1.2 * TEXELS_A_PIXEL * pixels_a_radius), 1.0));
-    vec2 texels_a_metre = picture.texels_a_radius / reach;
-    float density = radius * radius / (reach.x * reach.y);
-    if (is_proxy(instance)) {
-        // As wide as its trees stand and as tall as they look, with all of their area in it.
-        float width = width_of(instance);
-        reach = vec2(0.55 * length(vec2(width, radius)), length(vec2(radius, 0.5 * width * basis[2].y)));
-        texels_a_metre = vec2(0.5, picture.texels_a_radius) / reach;
-        density = count_of(instance) * radius * radius / (reach.x * reach.y);
-    }
-    uint box_bits = texelFetch(view_boxes, int(set * VIEWS + view)).x;
-    vec4 box = vec4(uvec4(box_bits) >> uvec4(0, 8, 16, 24) & 0xffu);
-    box = (box - 0.5 * vec2(picture.width, picture.height).xyxy) / texels_a_metre.xyxy;
-    uvec3 words = uvec3(
-        picture.first_texel + view * picture.width * picture.height,
-        picture.width | picture.height << 8 | packSnorm4x8(vec4(0.0, 0.0, turn)),
-        floatBitsToUint(abs(density - 1.0) < 1e-3 && !is_proxy(instance) ? 0.0 : density));
-
-    // Near: the stencil of the four tiles that the published shader would blend.
-    if (range < tiles.near_distance && !is_proxy(instance)) {
-        vec2 share;
-        uvec2 group = tile_group(to_eye, share);
-        words = uvec3(stencil_start(species, group), packUnorm2x16(share), instance.look);
-        texels_a_metre = vec2(float(ATLAS_TILE_SIZE / 2) / radius);
-        box = vec4(-1.0, -1.0, 1.0, 1.0) * vec2(forest.species[species].half_width + 0.03, 1.0).xyxy * radius;
-        atomicMax(near_count, number + 1);
-    }
-
-    vec2 scale = sprite_scale(centre, texels_a_metre);
+    vec2 scale = sprite_scale(centre, picture.texels_a_metre);
     sprites[2 * number] = floatBitsToUint(vec4(centre, scale.x));
-    sprites[2 * number + 1] = uvec4(floatBitsToUint(scale.y), words);
-    uvec4 pixels = box.x < box.z ? pixels_of(centre, basis, box) : uvec4(0);
+    sprites[2 * number + 1] = uvec4(floatBitsToUint(scale.y), picture.words);
+    uvec4 pixels = picture.box.x < picture.box.z ? pixels_of(centre, basis, picture.box) : uvec4(0);
     boxes[number] = pixels.xz | pixels.yw << 16;
 
     uvec2 first = pixels.xy / TILE, count = (pixels.zw + TILE - 1) / TILE - first;

@@ -6,17 +6,16 @@
 
 #include "forest/forest.glsl"
 
-const uint TILE = 16;        // Pixels a side.
 const uint BLOCK = 4;        // Near sprites are masked by blocks of this side, and far ones by pixels.
 const uint CHUNK = 32;
 const uint CHUNK_WORDS = 64; // The sprites' numbers, and then the masks.
-const uint NEAR = 0, FAR = 1;
+const uint BAND = 2;         // Rows of tiles that are drawn as one run of rectangles.
 
 // Its twin is in src/studies/forest/tiles.rs.
 layout(push_constant, scalar) uniform Tiles {
     uvec2 count;
     float near_distance; // Nearer trees are shaded from the atlas, and farther ones from the table of views.
-    uint chunk_capacity; // Of the layer at hand.
+    uint chunk_capacity;
 } tiles;
 
 uint tile_index(uvec2 tile) { return tile.y * tiles.count.x + tile.x; }
@@ -36,6 +35,12 @@ Sprite read_sprite(usamplerBuffer sprites, uint number) {
     return Sprite(uintBitsToFloat(first.xyz), uintBitsToFloat(uvec2(first.w, second.x)), second.yzw);
 }
 
+// What the near layer leaves in a pixel: the sprite to shade, and the coverage of all of them.
+const uint FULL = 255;
+uint pack_cover(uint sprite, float coverage) { return sprite << 8 | uint(coverage * float(FULL) + 0.5); }
+uint coverage_of(uint cover) { return cover & FULL; }
+uint sprite_of(uint cover) { return cover >> 8; }
+
 // The `scale` of a sprite whose picture has this many texels a metre.
 vec2 sprite_scale(vec3 centre, vec2 texels_a_metre) {
     return texels_a_metre * vec2(1.0, length(to_plane(centre))) / length(centre.xz);
@@ -46,4 +51,9 @@ vec3 meet(Sprite sprite, vec3 ray) {
     vec3 centre = sprite.centre, plane = to_plane(centre);
     float along = dot(plane, plane) / dot(ray, plane);
     return vec3(vec2(along * (centre.x * ray.z - centre.z * ray.x), along * ray.y - centre.y) * sprite.scale, along);
+}
+
+// How many of a sprite's texels a pixel spans, this far along its ray.
+float texels_a_pixel(Sprite sprite, float along) {
+    return along / frame.focal_pixels * sprite.scale.x * length(sprite.centre.xz);
 }

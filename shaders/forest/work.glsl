@@ -13,8 +13,8 @@ struct List {
 const uint INSTANCES = 0; // With gaps where a tree was culled.
 const uint SORTED = 1;
 const uint LEAVES = 2;
-const uint CHUNKS = 3;    // One for each of the two layers.
-const uint CELLS = 5;     // One for each level.
+const uint CHUNKS = 3;
+const uint CELLS = 4;     // One for each level.
 
 #ifdef ONLY_READ_LISTS
 layout(binding = 5) readonly buffer Lists { List lists[]; };

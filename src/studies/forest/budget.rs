@@ -11,18 +11,34 @@ use crate::scene::{Frustum, View};
 /// The side of a tile, in pixels.
 pub const TILE: u32 = 16;
 
+/// A distance beyond every tree, whose square is still a number.
+pub const EVERYWHERE: f32 = 1e18;
+
 /// Which trees are left out or merged.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Detail {
     /// Whether to drop what lies outside the frustum.
     pub cull: bool,
     /// A cell that is narrower on the screen than this many pixels is drawn as its proxies.
     pub merge_pixels: f32,
+    /// Only trees whose planes lie between these distances are wanted.
+    pub range: [f32; 2],
+    /// Whether the proxies are wanted.
+    pub proxies: bool,
+}
+
+impl Detail {
+    /// Everything in view, tree by tree.
+    pub fn unmerged(cull: bool) -> Self {
+        Self { cull, merge_pixels: 0.0, range: [0.0, EVERYWHERE], proxies: false }
+    }
 }
 
 /// Upper bounds on what a frame will list.
 #[derive(Debug, Default)]
 pub struct Budget {
+    /// What is wanted.
+    pub detail: Detail,
     /// For each level, the distance beyond which its cells are drawn as proxies.
     pub merge_distances: Vec<f32>,
     /// Trees and proxies.
@@ -51,9 +67,10 @@ impl Budget {
                 cells.side(level).max(2.5 * forest.crown.radius) * view.focal_pixels() / detail.merge_pixels;
             let deep =
                 (cells.side(level) * view.focal_pixels() * altitude / (0.3 * detail.merge_pixels)).sqrt();
-            across.max(deep).min(f32::MAX)
+            across.max(deep).min(EVERYWHERE)
         };
         let budget = Self {
+            detail,
             merge_distances: (0..=top).map(merge_distance).collect(),
             nearest: f32::MAX,
             ..Self::default()
@@ -93,7 +110,12 @@ impl Descent<'_> {
         if trees == 0 || self.detail.cull && !self.frustum.sees_sphere(middle, radius * Self::SLACK) {
             return;
         }
-        let species = cells.species as u64;
+        let offset = middle - self.view.camera.position;
+        let [from, to] = self.detail.range;
+        if offset.with_y(offset.y.min(0.0)).length() - radius > to * Self::SLACK {
+            return;
+        }
+        let species = if self.detail.proxies { cells.species as u64 } else { 0 };
         if may_merge {
             self.add(species, middle, spread, crown.radius + cells.side(level));
             if distance > self.budget.merge_distances[level] * Self::SLACK {
@@ -111,7 +133,7 @@ impl Descent<'_> {
         let finest = (0..level).find(|&finer| opens(finer + 1)).unwrap_or(level);
         let (has_trees, finest_cells) = (opens(0), trees.min(1 << (2 * (level - finest))));
         self.budget.cells += finest_cells;
-        if has_trees {
+        if has_trees && (offset.length() + radius) * Self::SLACK > from {
             self.add(trees, middle, spread, crown.radius);
         }
         if level > 0 && farthest > self.budget.merge_distances[0] {
@@ -121,10 +143,18 @@ impl Descent<'_> {
 
     /// Adds instances of at most this `radius`, whose centres lie about within `spread` of `middle`.
     fn add(&mut self, count: u64, middle: Vec3, spread: f32, radius: f32) {
+        if count == 0 {
+            return;
+        }
         let (camera, budget) = (&self.view.camera, &mut self.budget);
         let offset = middle - camera.position;
         let (nearest, depth) =
             (offset.length() - spread - radius, offset.dot(camera.forward) - spread - radius);
+        let nearest = if radius > self.forest.crown.radius {
+            nearest
+        } else {
+            nearest.max(self.detail.range[0] - radius)
+        };
         let stretch =
             if depth > 0.0 { (nearest / depth).powi(2).min(self.most_stretch) } else { self.most_stretch };
         let pixels = 2.0 * radius * self.view.focal_pixels() * stretch / nearest.max(1e-3) + 2.0;

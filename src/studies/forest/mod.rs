@@ -4,6 +4,7 @@
 //! technique that the [`Switches`] choose. None of those draws the ground, so another study can use them too.
 
 mod atlases;
+mod bins;
 mod budget;
 mod cells;
 mod meshes;

@@ -4,6 +4,7 @@
 use std::rc::Rc;
 
 use super::atlases::Atlases;
+use super::budget::{Budget, Detail};
 use super::meshes::Meshes;
 use super::visible::{GROUP, SORTED, Visible};
 use super::{Billboard, Forest, Switches};
@@ -17,6 +18,7 @@ use crate::study::{Setup, Technique};
 pub struct SortedForest {
     forest: Rc<Forest>,
     visible: Visible,
+    detail: Detail,
     meshes: Option<Meshes>,
     polygons: Option<Polygons>,
 }
@@ -43,7 +45,8 @@ impl SortedForest {
         Ok(Self {
             polygons: has_polygons.then(|| Polygons::new(forest, switches, &defines, setup)).transpose()?,
             meshes: has_meshes.then(|| Meshes::new(forest, switches, &defines, setup)).transpose()?,
-            visible: Visible::new(forest, switches.detail(), setup)?,
+            visible: Visible::new(forest, switches.cull, false, setup)?,
+            detail: Detail::unmerged(switches.cull),
             forest: forest.clone(),
         })
     }
@@ -52,7 +55,8 @@ impl SortedForest {
 impl Technique for SortedForest {
     fn draw(&mut self, frame: &Frame<'_>) -> Result<()> {
         self.forest.provide(frame)?;
-        let budget = self.visible.find(frame)?;
+        let budget = Budget::new(&self.forest, &frame.view, self.detail);
+        self.visible.find(frame, &budget, ["cull", "sort"])?;
         if let Some(meshes) = &mut self.meshes {
             meshes.draw(frame, &self.visible, budget.instances as u32)?;
         }

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 use std::rc::Rc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use bytemuck::Zeroable;
 use glam::{Vec3, Vec3Swizzles};
@@ -68,7 +69,6 @@ shader_struct! {
         cell_height_step: f32,
         tree_height_step: f32,
         max_scale: f32,
-        species_count: u32,
         crown_centre: Vec3,
         crown_radius: f32,
         species: [SpeciesUniforms; MAX_SPECIES],
@@ -77,6 +77,8 @@ shader_struct! {
 
 /// Any list of trees, ready for [`Forest::prepare`].
 pub struct Forest {
+    /// Tells this forest from every other, so that variants share its upload.
+    pub(super) id: u64,
     pub(super) cells: Cells,
     pub(super) species: Vec<Species>,
     /// From any tree's foot, a sphere that holds it.
@@ -96,7 +98,8 @@ impl Forest {
             center: Vec3::Y * height * cells.max_scale,
             radius: spheres().map(reach).fold(height, f32::max) * cells.max_scale,
         };
-        Ok(Self { cells, species, crown })
+        static MADE: AtomicU64 = AtomicU64::new(0);
+        Ok(Self { id: MADE.fetch_add(1, Ordering::Relaxed), cells, species, crown })
     }
 
     /// The radius of the largest tree's bounding sphere.
@@ -118,7 +121,6 @@ impl Forest {
             cell_height_step: cells.cell_height_step,
             tree_height_step: cells.tree_height_step,
             max_scale: cells.max_scale,
-            species_count: cells.species as u32,
             crown_centre: self.crown.center,
             crown_radius: self.crown.radius,
             species,

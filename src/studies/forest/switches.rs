@@ -3,7 +3,6 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::budget::Detail;
 use crate::scene::impostor::{
     BakeSwitches, Coverage, Framing, ImpostorSwitches, Layout, Projection, Quad, TileBlend,
 };
@@ -45,6 +44,8 @@ pub struct Switches {
     pub masks: bool,
     /// For `tiles`: a pixel stops once it is covered.
     pub early_out: bool,
+    /// For `tiles`: cells, tiles and pixels that near trees hide are left out of the far layer.
+    pub occlusion: bool,
     /// For `sorted` and `mesh_shader`: a tree that is more than this many pixels across is a mesh.
     #[schemars(range(min = 1, max = 100_000))]
     pub mesh_pixels: Option<f32>,
@@ -69,6 +70,7 @@ impl Default for Switches {
             view_table: true,
             masks: true,
             early_out: true,
+            occlusion: true,
             mesh_pixels: None,
             fade: 0.25,
             leaf_mipmaps: LeafMipmaps::default(),
@@ -130,11 +132,5 @@ impl Switches {
             Some((_, key, message, help)) => Err(Error::input(message).key(key).help(help)),
             None => Ok(()),
         }
-    }
-
-    /// Proxies come from the table of views, so nothing else merges.
-    pub(super) fn detail(&self) -> Detail {
-        let merges = self.billboard == Billboard::Tiles;
-        Detail { cull: self.cull, merge_pixels: if merges { self.merge_pixels } else { 0.0 } }
     }
 }

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use glam::UVec2;
 
 use super::Forest;
-use super::budget::{Budget, Detail};
+use super::budget::Budget;
 use super::table::Table;
 use crate::gpu::{Access, Bind, Buffer, Commands, Defines, Memory, Pipeline, Slice};
 use crate::scene::Frame;
@@ -23,9 +23,9 @@ const INSTANCES: usize = 0;
 /// The visible instances, nearest first.
 pub const SORTED: usize = 1;
 const LEAVES: usize = 2;
-/// The chunks of the near layer of tiles, and then those of the far one.
+/// The chunks that tiles list their sprites in.
 pub const CHUNKS: usize = 3;
-const CELLS: usize = 5;
+const CELLS: usize = 4;
 const LISTS: usize = CELLS + 16;
 
 shader_struct! {
@@ -47,6 +47,8 @@ shader_struct! {
         nearest_squared: f32,
         middle_squared: f32,
         buckets: u32,
+ range: [f32; 2],
+ proxy_margin: f32,
     }
 }
 
@@ -55,13 +57,17 @@ pub fn then(commands: &Commands) {
     commands.barrier(Access::COMPUTE | Access::COPY_TO, Access::COMPUTE | Access::INDIRECT);
 }
 
-/// The passes `cull` and `sort`, and their lists.
-pub struct Visible {
-    forest: Rc<Forest>,
-    detail: Detail,
+/// The packed forest on the device.
+struct Packed {
     trees: Table<2>,
     cells: Table<2>,
     proxies: Table<2>,
+}
+
+/// The passes `cull` and `sort`, and their lists.
+pub struct Visible {
+    forest: Rc<Forest>,
+    packed: Rc<Packed>,
 
     cull_cells: Pipeline,
     cull_leaves: Pipeline,
@@ -84,18 +90,23 @@ pub struct Visible {
 }
 
 impl Visible {
-    /// Uploads the packed forest.
-    pub fn new(forest: &Rc<Forest>, detail: Detail, setup: &Setup<'_>) -> Result<Self> {
+    /// Uploads the packed forest. With `occlusion`, cells are also tested against the `open_tiles` that are provided.
+    pub fn new(forest: &Rc<Forest>, cull: bool, occlusion: bool, setup: &Setup<'_>) -> Result<Self> {
         let gpu = setup.gpu;
-        let compute = |shader, flag, on| {
-            setup.compute(shader, &Defines::new().flag("CULL", detail.cull).flag(flag, on))
-        };
+        let defines = Defines::new()
+            .flag("CULL", cull)
+            .flag("OCCLUSION", occlusion)
+            .with("SPECIES", forest.species.len());
+        let compute = |shader, flag, on| setup.compute(shader, &defines.clone().flag(flag, on));
         Ok(Self {
             forest: forest.clone(),
-            detail,
-            trees: Table::with_data(gpu, "trees", &forest.cells.trees)?,
-            cells: Table::with_data(gpu, "cells", &forest.cells.cells)?,
-            proxies: Table::with_data(gpu, "proxies", &forest.cells.proxies)?,
+            packed: setup.shared(forest.id, |_| {
+                Ok(Packed {
+                    trees: Table::with_data(gpu, "trees", &forest.cells.trees)?,
+                    cells: Table::with_data(gpu, "cells", &forest.cells.cells)?,
+                    proxies: Table::with_data(gpu, "proxies", &forest.cells.proxies)?,
+                })
+            })?,
             cull_cells: compute("forest/cull_cells.comp", "LAST_LEVEL", false)?,
             cull_leaves: compute("forest/cull_cells.comp", "LAST_LEVEL", true)?,
             cull_trees: compute("forest/cull_trees.comp", "LAST_LEVEL", true)?,
@@ -115,9 +126,10 @@ impl Visible {
         })
     }
 
-    /// Records the passes that fill [`Visible::sorted`]. Later passes are given `Lists`, `Faults` and `sorted`.
-    pub fn find(&mut self, frame: &Frame<'_>) -> Result<Budget> {
-        let budget = Budget::new(&self.forest, &frame.view, self.detail);
+    /// Records the passes that fill [`Visible::sorted`], under these names. Later passes are given `Lists`, `Faults`
+    /// and `sorted`.
+    pub fn find(&mut self, frame: &Frame<'_>, budget: &Budget, passes: [&'static str; 2]) -> Result<()> {
+        let detail = budget.detail;
         if budget.instances > MAX_INSTANCES {
             return Err(Error::unsupported(format!(
                 "up to {} trees are in view, and the limit is {MAX_INSTANCES}",
@@ -126,7 +138,8 @@ impl Visible {
             .help("let distant trees merge, with `merge_pixels`"));
         }
         let capacity = budget.instances as u32;
-        let middle = budget.merge_distances[0].max(1.1 * budget.nearest).min(budget.farthest);
+        let middle =
+            budget.merge_distances[0].min(detail.range[1]).max(1.1 * budget.nearest).min(budget.farthest);
         let cull = Cull {
             level_size: UVec2::ZERO,
             level_first: 0,
@@ -138,12 +151,14 @@ impl Visible {
             nearest_squared: budget.nearest.powi(2),
             middle_squared: (middle.powi(2) - budget.nearest.powi(2)).max(1.0),
             buckets: (capacity / 3).clamp(1, 1 << 16).next_multiple_of(BUCKETS_A_BLOCK),
+            range: detail.range,
+            proxy_margin: if detail.proxies { 0.7 * detail.merge_pixels } else { -1.0 },
         };
-        self.cull(&frame.pass("cull"), &budget, cull)?;
-        self.sort(&frame.pass("sort"), cull)?;
+        self.cull(&frame.pass(passes[0]), budget, cull)?;
+        self.sort(&frame.pass(passes[1]), cull)?;
         frame.provide("sorted", &self.sorted.texels);
         frame.count_on_device("instances", self.length(SORTED));
-        Ok(budget)
+        Ok(())
     }
 
     fn cull(&mut self, pass: &Commands, budget: &Budget, mut cull: Cull) -> Result<()> {
@@ -162,9 +177,9 @@ impl Visible {
         pass.provide("Lists", &self.lists);
         pass.provide("Faults", &self.faults);
         let resources: [(&str, &dyn Bind); _] = [
-            ("trees", &self.trees.texels),
-            ("cells", &self.cells.texels),
-            ("proxies", &self.proxies.texels),
+            ("trees", &self.packed.trees.texels),
+            ("cells", &self.packed.cells.texels),
+            ("proxies", &self.packed.proxies.texels),
             ("Queues", &self.queues.buffer),
             ("Leaves", &self.leaves.buffer),
             ("Unsorted", &self.unsorted.buffer),

@@ -1,17 +1,19 @@
 #version 460
-// Large trees: their stencils find the pixel's coverage and its one visible tree, which alone is shaded.
+// Large trees: their stencils find how much of a pixel they cover, and the one tree that is to be shaded there.
 
 #include "forest/blend.glsl"
 #include "forest/stencils.glsl"
-#include "forest/surface.glsl"
 
 layout(binding = 6) uniform usamplerBuffer stencils;
+layout(binding = 7) writeonly buffer OpenTiles { uint open_tiles[]; };
+
+layout(location = 0) out uint cover;
 
 // How much of the pixel passes the alpha test, from the filtered alpha and its slope. `footprint` is in texels.
 float covered(Sprite sprite, vec2 at, float footprint) {
     const float LAST = float(ATLAS_TILE_SIZE - 1);
     vec2 place = clamp(at + LAST / 2.0, 0.0, LAST - 1e-3), share = fract(place);
-    int texel = int(sprite.picture.x) + int(place.y) * int(ATLAS_TILE_SIZE) + int(place.x);
+    int texel = int(stencil_start(sprite.picture.x)) + int(place.y) * int(ATLAS_TILE_SIZE) + int(place.x);
     vec4 weights = stencil_weights(sprite.picture.y);
     vec2 low = vec2(blended_alpha(stencils, texel, weights), blended_alpha(stencils, texel + 1, weights));
     texel += int(ATLAS_TILE_SIZE);
@@ -24,44 +26,33 @@ float covered(Sprite sprite, vec2 at, float footprint) {
 
 void main() {
     uvec2 run = read_run(), block = uvec2(gl_FragCoord.xy) % TILE / BLOCK;
-    if (run.x == run.y) discard;
     vec3 ray = ray_through(gl_FragCoord.xy);
     float backdrop = backdrop_distance(), light = 1.0;
 
     // The sprite to shade: the nearest that covers half of the pixel, or else the one that covers most.
-    float best_coverage = 0.0, limit = backdrop, footprint = 0.0;
-    vec3 best_hit = vec3(0.0), best_centre = vec3(1.0);
-    uint best_look = 0;
+    uint best = 0;
+    float best_coverage = 0.0, best_distance = backdrop;
     bool is_done = false;
     for (uint chunk = run.x; chunk < run.y && !is_done; chunk++) {
         uint mask = read_mask(chunk, block.y * (TILE / BLOCK) + block.x);
         while (mask != 0 && !is_done) {
-            Sprite sprite = take_sprite(chunk, mask);
+            uint number = take_sprite(chunk, mask);
+            Sprite sprite = read_sprite(sprites, number);
             vec3 hit = meet(sprite, ray);
-            float texels = hit.z / frame.focal_pixels * sprite.scale.x * length(sprite.centre.xz);
             bool is_hit = max(abs(hit.x), abs(hit.y)) < float(ATLAS_TILE_SIZE / 2) && hit.z > frame.near && hit.z < backdrop;
-            float coverage = is_hit ? covered(sprite, hit.xy, min(texels, 1.5)) : 0.0;
+            float coverage = is_hit ? covered(sprite, hit.xy, min(texels_a_pixel(sprite, hit.z), 1.5)) : 0.0;
             light *= 1.0 - coverage;
-            if (coverage >= 0.5 ? hit.z < limit : coverage > best_coverage) {
-                limit = coverage >= 0.5 ? hit.z : limit;
+            if (coverage >= 0.5 ? hit.z < best_distance : coverage > best_coverage) {
+                best = number;
                 best_coverage = coverage;
-                best_hit = hit;
-                best_centre = sprite.centre;
-                best_look = sprite.picture.z;
-                footprint = texels;
+                best_distance = coverage >= 0.5 ? hit.z : best_distance;
             }
-            // Quads cross, so a later one may yet come in front, but no nearer than its plane.
-            vec3 plane = to_plane(sprite.centre);
-            is_done = light <= OPAQUE && dot(plane, plane) >= limit * limit * dot(ray, ray);
+            // Quads cross, so even in a covered pixel a later one may yet come in front.
+            is_done = is_past(sprite, ray, light <= OPAQUE ? best_distance : backdrop);
         }
     }
-    if (best_coverage == 0.0) discard;
-
-    Instance tree = Instance(best_centre, best_look);
-    vec2 turn = turn_by(yaw_of(tree));
-    vec3 to_eye = turned_back(-normalize(to_plane(tree.centre)), turn);
-    vec3 in_radii = vec3(best_hit.xy, 0.7 * footprint) / float(ATLAS_TILE_SIZE / 2);
-    ImpostorSample surface = surface_at(species_of(tree), to_eye, in_radii.xy, in_radii.z);
-    target = vec4(lit(surface, turn), 1.0) * (light > OPAQUE ? 1.0 - light : 1.0);
-    gl_FragDepth = frame.near / best_hit.z;
+    cover = pack_cover(best, light > OPAQUE ? 1.0 - light : 1.0);
+    if (coverage_of(cover) < FULL && backdrop * length(ray) > tiles.near_distance) {
+        open_tiles[tile_index(uvec2(gl_FragCoord.xy) / TILE)] = 1;
+    }
 }

@@ -1,0 +1,169 @@
+//! Bins one layer of sorted trees into the tiles of the screen. `shaders/forest/tiles.glsl` has the lists' layout.
+
+use glam::UVec2;
+
+use super::budget::{Budget, TILE};
+use super::table::Table;
+use super::visible::{CHUNKS, GROUP, SORTED, Visible, then};
+use crate::gpu::{Access, Bind, Buffer, Commands, Defines, Pipeline, Rendering};
+use crate::scene::Frame;
+use crate::study::Setup;
+use crate::{Result, shader_struct};
+
+const CHUNK: u64 = 32;
+const CHUNK_WORDS: u32 = 64;
+/// Sprites in one texel of a line's bits.
+const QUAD: u32 = 128;
+const QUADS_A_SPAN_INVOCATION: u32 = 16;
+/// The most chunks: as many as fit in the least storage buffer range that Vulkan allows, with room to grow.
+const MAX_CHUNKS: u64 = 450_000;
+
+shader_struct! {
+    struct Tiles {
+        count: UVec2,
+        near_distance: f32,
+        chunk_capacity: u32,
+    }
+}
+
+/// How many tiles cover a target.
+pub fn tile_count(size: UVec2) -> UVec2 {
+    (size + TILE - 1) / TILE
+}
+
+/// The near or the far trees, from culling to each tile's list.
+pub struct Bins {
+    visible: Visible,
+    /// The names of its passes.
+    passes: [&'static str; 4],
+    make_sprites: Pipeline,
+    find_spans: Pipeline,
+    make_lists: Pipeline,
+    make_masks: Pipeline,
+    make_rectangles: Pipeline,
+
+    tiles: Tiles,
+    sprites: Table<4>,
+    boxes: Table<2>,
+    lines: Table<4>,
+    spans: Table<2>,
+    runs: Table<2>,
+    chunks: Table<1>,
+    used: Table<1>,
+    rectangles: Table<4>,
+    draw: Buffer,
+}
+
+impl Bins {
+    /// Compiles the passes. `defines` say which layer this is.
+    pub fn new(
+        visible: Visible,
+        passes: [&'static str; 4],
+        defines: &Defines,
+        setup: &Setup<'_>,
+    ) -> Result<Self> {
+        let (gpu, count) = (setup.gpu, tile_count(setup.size));
+        let per_tile = u64::from(count.element_product());
+        Ok(Self {
+            visible,
+            passes,
+            make_sprites: setup.compute("forest/tile_sprites.comp", defines)?,
+            find_spans: setup.compute("forest/tile_spans.comp", defines)?,
+            make_lists: setup.compute("forest/tile_lists.comp", defines)?,
+            make_masks: setup.compute("forest/tile_masks.comp", defines)?,
+            make_rectangles: setup.compute("forest/tile_rectangles.comp", defines)?,
+            tiles: Tiles { count, near_distance: 0.0, chunk_capacity: 0 },
+            sprites: Table::new(gpu, "sprites", 0)?,
+            boxes: Table::new(gpu, "boxes", 0)?,
+            lines: Table::new(gpu, "lines", 0)?,
+            spans: Table::new(gpu, "spans", count.y.into())?,
+            runs: Table::new(gpu, "runs", per_tile)?,
+            chunks: Table::new(gpu, "chunks", 0)?,
+            used: Table::new(gpu, "used tiles", per_tile)?,
+            rectangles: Table::new(gpu, "rectangles", per_tile)?,
+            draw: Buffer::with_data(gpu, "draw rectangles", &[0u32, 1, 0, 0])?,
+        })
+    }
+
+    /// Culls, sorts and bins what `budget` is for.
+    pub fn fill(&mut self, frame: &Frame<'_>, budget: &Budget, near_distance: f32) -> Result<()> {
+        let [cull, sort, sprites, bin] = self.passes;
+        self.visible.find(frame, budget, [cull, sort])?;
+        let (instances, count) = (budget.instances as u32, self.tiles.count);
+        // The budget is many times the real need, so a frame may well fit in less. If not, it fails below.
+        let chunks = (budget.tile_entries / CHUNK + u64::from(count.element_product())).min(MAX_CHUNKS);
+        self.tiles = Tiles { count, near_distance, chunk_capacity: chunks as u32 };
+
+        let pass = frame.pass(sprites);
+        let quads = instances.div_ceil(QUAD);
+        self.sprites.fit(&pass, 2 * instances)?;
+        self.boxes.fit(&pass, instances)?;
+        self.chunks.fit(&pass, self.tiles.chunk_capacity * CHUNK_WORDS)?;
+        self.lines.clear(&pass, quads * count.element_sum())?;
+        self.spans.clear(&pass, count.y)?;
+        self.used.clear(&pass, count.element_product())?;
+        pass.fill_buffer(self.draw.part(0, 4), 0);
+        self.step(&pass, &self.make_sprites)?.dispatch_indirect(self.visible.dispatch(SORTED));
+        drop(pass);
+
+        let pass = frame.pass(bin);
+        self.step(&pass, &self.find_spans)?
+            .dispatch_threads(count.y * quads.div_ceil(QUADS_A_SPAN_INVOCATION), GROUP);
+        self.step(&pass, &self.make_lists)?.dispatch_threads(count.element_product(), GROUP);
+        self.step(&pass, &self.make_masks)?.dispatch_indirect(self.visible.dispatch(CHUNKS));
+        self.step(&pass, &self.make_rectangles)?.dispatch_threads(count.y, GROUP);
+        pass.barrier(
+            Access::COMPUTE | Access::COPY_TO,
+            Access::INDIRECT | Access::VERTEX_READ | Access::FRAGMENT,
+        );
+        drop(pass);
+
+        let own = [&self.sprites.buffer, &self.boxes.buffer, &self.lines.buffer, &self.chunks.buffer];
+        frame.count("list_bytes", self.visible.list_bytes() + own.map(Buffer::size).iter().sum::<u64>());
+        frame.count_on_device("chunks", self.visible.length(CHUNKS));
+        self.visible.check(frame)
+    }
+
+    /// Runs a pixel shader over the tiles that have trees.
+    pub fn draw(&self, pass: &Rendering<'_>, pipeline: &Pipeline) -> Result<()> {
+        self.bind(pass, pipeline)?;
+        pass.draw_indirect(&self.draw, None);
+        Ok(())
+    }
+
+    fn step<'a>(&self, pass: &'a Commands, pipeline: &Pipeline) -> Result<&'a Commands> {
+        then(pass);
+        self.bind(pass, pipeline).map(|()| pass)
+    }
+
+    fn bind(&self, pass: &Commands, pipeline: &Pipeline) -> Result<()> {
+        let resources: [(&str, &dyn Bind); _] = [
+            ("Sprites", &self.sprites.buffer),
+            ("sprites", &self.sprites.texels),
+            ("Boxes", &self.boxes.buffer),
+            ("boxes", &self.boxes.texels),
+            ("Lines", &self.lines.buffer),
+            ("lines", &self.lines.texels),
+            ("Spans", &self.spans.buffer),
+            ("spans", &self.spans.texels),
+            ("Runs", &self.runs.buffer),
+            ("runs", &self.runs.texels),
+            ("Chunks", &self.chunks.buffer),
+            ("chunks", &self.chunks.texels),
+            ("chunk_texels", &self.chunks.texels),
+            ("UsedTiles", &self.used.buffer),
+            ("used_tiles", &self.used.texels),
+            ("Rectangles", &self.rectangles.buffer),
+            ("rectangles", &self.rectangles.texels),
+            ("Draw", &self.draw),
+        ];
+        pass.bind(pipeline, &resources)?;
+        pass.push(&self.tiles);
+        Ok(())
+    }
+}
+
+#[test]
+fn the_push_constants_match_their_glsl() {
+    crate::gpu::check_layout::<Tiles>("forest/tiles.glsl", &Defines::new()).unwrap();
+}
