@@ -5,10 +5,23 @@
 
 const int IMPOSTOR_CORNERS = 4 + 4 * IMPOSTOR_CUTOUT;
 
+// From more than 30° below, a hemisphere's tiles would be seen edge-on and vanish. This tips them towards the eye.
+mat3 lift_to_tiles(vec3 direction) {
+#if IMPOSTOR_HEMI_OCT || IMPOSTOR_RING_TOP
+    const float LOWEST = -0.5;
+    if (direction.y < LOWEST) {
+        mat3 axes = view_axes(direction);
+        vec3 lifted = cross(axes[0], vec3(0.0, sqrt(1.0 - LOWEST * LOWEST), 0.0)) + vec3(0.0, LOWEST, 0.0);
+        return axes * transpose(view_axes(lifted));
+    }
+#endif
+    return mat3(1.0);
+}
+
 // The polygon's right, up and normal.
 mat3 impostor_axes(sampler2D table, vec3 direction) {
 #if IMPOSTOR_QUAD_STATIC
-    return view_axes(tile_direction(table, choose_tiles(direction).tiles.x).xyz);
+    return lift_to_tiles(direction) * view_axes(tile_direction(table, choose_tiles(direction).tiles.x).xyz);
 #else
     return view_axes(direction);
 #endif

@@ -29,19 +29,6 @@ struct ImpostorSample {
     float depth; // From `point` towards the eye.
 };
 
-// Turns a view from far below a hemisphere of tiles into one from a little below it. Otherwise the tiles'
-// planes would be seen edge-on, and the model would vanish.
-mat3 lift_to_tiles(vec3 direction, mat3 axes) {
-#if IMPOSTOR_HEMI_OCT || IMPOSTOR_RING_TOP
-    const float LOWEST = -0.5;
-    if (direction.y < LOWEST) {
-        vec3 lifted = cross(axes[0], vec3(0.0, sqrt(1.0 - LOWEST * LOWEST), 0.0)) + vec3(0.0, LOWEST, 0.0);
-        return axes * transpose(view_axes(lifted));
-    }
-#endif
-    return mat3(1.0);
-}
-
 ImpostorView impostor_view(sampler2DArray colours, sampler2D table, vec3 direction) {
     ImpostorView view;
     view.choice = choose_tiles(direction);
@@ -53,7 +40,7 @@ ImpostorView impostor_view(sampler2DArray colours, sampler2D table, vec3 directi
 #else
     view.texels_a_radius = float(textureSize(colours, 0).x) / (IMPOSTOR_ISOLATED == 1 ? 2.0 : 2.0 * IMPOSTOR_TILES);
 #endif
-    mat3 lift = lift_to_tiles(direction, view_axes(direction));
+    mat3 lift = lift_to_tiles(direction);
     [[unroll]] for (int i = 0; i < TILES_BLENDED; i++) {
         vec4 tile = tile_direction(table, view.choice.tiles[i]);
         view.mappings[i] = tile_mapping(table, view.choice.tiles[i]);
@@ -110,7 +97,7 @@ ImpostorSample impostor_sample(sampler2DArray colours, sampler2DArray normals, I
         // Foliage has no one surface to converge on, so the search runs from blurred depth to sharper depth.
         vec2 on_plane = uv;
         [[unroll]] for (int steps_left = IMPOSTOR_PARALLAX_STEPS; steps_left > 0; steps_left--) {
-            float depth = read_tile(normals, tile, uv, max(level, 1.5 * steps_left)).a * 2.0 - 1.0;
+            float depth = read_tile(normals, tile, uv, max(level, 1.0 + steps_left)).a * 2.0 - 1.0;
             uv = on_plane + slope * depth;
         }
 #endif

@@ -10,12 +10,12 @@ use sha2::{Digest, Sha256};
 
 use super::atlas::sheet;
 use super::framing::cutouts;
-use super::{Atlas, Edges, ImpostorSwitches, Tile, ktx, view_axes};
+use super::{Atlas, Edges, ImpostorSwitches, Subject, Tile, ktx, view_axes};
 use crate::gpu::{Gpu, Shaders};
 use crate::scene::BACKGROUND;
 use crate::scene::model::texels::{Grid, decode_srgb, encode_srgb};
 use crate::scene::model::{Bounds, Model, Sphere};
-use crate::{Error, Result};
+use crate::{Error, Result, files};
 
 const FORMAT: &str = "vklab-impostor";
 const VERSION: u64 = 1;
@@ -29,6 +29,8 @@ pub struct Manifest {
     version: u64,
     /// What was baked.
     pub(super) source: Source,
+    /// How many triangles it had.
+    triangles: usize,
     /// The model's lowest and highest corner.
     bounds: [[f32; 3]; 2],
     /// The centre of its bounding sphere.
@@ -43,17 +45,17 @@ pub struct Manifest {
     pub atlas_bytes: u64,
     /// How long the bake took.
     pub bake_ms: f64,
-    #[serde(skip_deserializing)]
     textures: serde_json::Value,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     tiles: Vec<OrientedTile>,
-    #[serde(skip_deserializing)]
+    #[serde(skip_deserializing, skip_serializing_if = "Vec::is_empty")]
     cutouts: Vec<[[f32; 2]; 8]>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Source {
     /// A path from the folder, or `builtin:NAME`.
-    model: PathBuf,
+    model: String,
     seed: u64,
     /// Of the model's files, one after another.
     sha256: String,
@@ -68,20 +70,29 @@ struct OrientedTile {
     up: [f32; 3],
 }
 
-/// Bakes `model`, which [`Model::open`] made of `source` and `seed`, into `folder`.
+/// Bakes a model into `folder`.
 pub fn write_folder(
     gpu: &Gpu,
     shaders: &Shaders,
-    (model, source, seed): (&Model, &Path, u64),
+    subject: &Subject,
     switches: &ImpostorSwitches,
     folder: &Path,
 ) -> Result<Manifest> {
-    fs::create_dir_all(folder).map_err(|cause| Error::file(folder, cause))?;
+    let ((source, seed), model) = (subject.identity(), subject.model()?);
+    if Manifest::folder_at(source).is_some() {
+        return Err(
+            Error::file(source, "this is a bake already").help("name the model that it was baked from")
+        );
+    }
+    files::create_folder(folder)?;
+    let real = |path: &Path| path.canonicalize().ok();
+    if model.files.iter().any(|file| real(file).as_deref().and_then(Path::parent) == real(folder).as_deref())
+    {
+        return Err(Error::file(folder, "the model's own files are here, and might be overwritten")
+            .help("choose another folder"));
+    }
     let (atlas, texels) = Atlas::bake_with_texels(gpu, shaders, model, switches)?;
-    let write = |name: String, bytes: &[u8]| {
-        let path = folder.join(name);
-        fs::write(&path, bytes).map_err(|cause| Error::file(&path, cause))
-    };
+    let write = |name: String, bytes: &[u8]| files::replace(&folder.join(name), bytes);
     // Without its manifest, a folder that is half replaced cannot pass for a whole one.
     let _ = fs::remove_file(folder.join(MANIFEST));
 
@@ -110,7 +121,8 @@ pub fn write_folder(
     let manifest = Manifest {
         format: FORMAT.to_owned(),
         version: VERSION,
-        source: Source { model: path_from(folder, source, model), seed, sha256: hash_files(model)? },
+        source: Source { model: path_from(folder, source), seed, sha256: hash_files(model)? },
+        triangles: model.triangle_count(),
         bounds: [model.bounds().min.into(), model.bounds().max.into()],
         centre: atlas.sphere.center.into(),
         radius: atlas.sphere.radius,
@@ -139,7 +151,7 @@ impl Manifest {
             return Err(Error::file(folder, format!("this folder holds no {MANIFEST}"))
                 .help("name a .gltf or .glb file, or a folder that `vklab bake` wrote"));
         }
-        Self::parse(&crate::files::read_text(&path)?).map_err(|error| error.context(path.display()))
+        Self::parse(&files::read_text(&path)?).map_err(|error| error.context(path.display()))
     }
 
     fn parse(text: &str) -> Result<Self> {
@@ -177,6 +189,11 @@ impl Manifest {
         }
     }
 
+    /// All but the long lists, as `vklab inspect` prints it.
+    pub fn summary(self) -> impl Serialize {
+        Self { tiles: Vec::new(), ..self }
+    }
+
     /// The box round the model that was baked.
     pub fn bounds(&self) -> Bounds {
         Bounds { min: self.bounds[0].into(), max: self.bounds[1].into() }
@@ -207,11 +224,8 @@ impl Manifest {
 impl Source {
     /// The model that was baked into `folder`, if it is still there and unchanged.
     pub fn open(&self, folder: &Path) -> Result<Model> {
-        let path = if Model::builtin_name(&self.model).is_some() {
-            self.model.clone()
-        } else {
-            folder.join(&self.model)
-        };
+        let is_builtin = Model::builtin_name(self.model.as_ref()).is_some();
+        let path = if is_builtin { self.model.clone().into() } else { files::resolve(folder, &self.model) };
         let model = Model::open(&path, self.seed)?;
         if hash_files(&model)? != self.sha256 {
             return Err(Error::file(&path, "it has changed since the bake"));
@@ -220,11 +234,12 @@ impl Source {
     }
 }
 
-fn path_from(folder: &Path, source: &Path, model: &Model) -> PathBuf {
-    let relative =
-        || pathdiff::diff_paths(source.parent()?.join(".").canonicalize().ok()?, folder.canonicalize().ok()?);
-    let relative = if model.files.is_empty() { None } else { relative().zip(source.file_name()) };
-    relative.map_or(source.to_owned(), |(parent, name)| parent.join(name))
+fn path_from(folder: &Path, source: &Path) -> String {
+    if Model::builtin_name(source).is_some() {
+        source.display().to_string()
+    } else {
+        files::portable(source, folder)
+    }
 }
 
 fn hash_files(model: &Model) -> Result<String> {

@@ -31,7 +31,7 @@ impl Subject {
     pub fn open(source: &Path, seed: u64) -> Result<Self> {
         let Some(folder) = Manifest::folder_at(source) else {
             let model = Model::open(source, seed)?;
-            model.warnings.iter().for_each(|warning| warn(format!("{}: {warning}", source.display())));
+            model.print_warnings(source);
             let (bounds, sphere, files) = (model.bounds(), model.sphere(), model.files.clone());
             return Ok(Self {
                 bounds,
@@ -78,6 +78,12 @@ impl Subject {
             self.source.display(),
             differences(&baked.switches, &switches.bake)
         );
+        if self.model.is_err()
+            && (BakeSwitches { normal_maps: baked.switches.normal_maps, ..switches.bake }) == baked.switches
+        {
+            warn(format!("{mismatch}, which cannot be changed without its model"));
+            return Ok(baked.clone());
+        }
         let model = self.model().map_err(|error| error.context(&mismatch))?;
         warn(format!("{mismatch}, so its model is baked again for a variant that differs"));
         Atlas::bake(gpu, shaders, model, switches)

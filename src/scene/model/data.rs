@@ -44,6 +44,12 @@ impl Model {
         self.indices.len() / 3
     }
 
+    /// Whether any vertex of `part` is other than white.
+    pub fn has_vertex_colours(&self, part: &Part) -> bool {
+        let corners = &self.indices[part.indices.start as usize..part.indices.end as usize];
+        corners.iter().any(|&index| self.vertices[index as usize].color != [1.0; 4])
+    }
+
     /// The box round all vertices.
     pub fn bounds(&self) -> Bounds {
         let positions = || self.vertices.iter().map(|vertex| vertex.position);

@@ -105,12 +105,10 @@ impl Mesh {
             let solid = material.alpha == Alpha::Opaque;
             let normal_map = material.normal_texture.filter(|_| options.normal_maps);
             let mipmaps = if solid { LeafMipmaps::All } else { options.leaf_mipmaps };
-            let corners = &model.indices[part.indices.start as usize..part.indices.end as usize];
-            let tinted = corners.iter().any(|&index| model.vertices[index as usize].color != [1.0; 4]);
             let defines = Defines::new()
                 .flag("MESH_ALPHA_MASK", matches!(material.alpha, Alpha::Mask(_)))
                 .flag("MESH_ALPHA_BLEND", material.alpha == Alpha::Blend)
-                .flag("MESH_VERTEX_COLOURS", tinted)
+                .flag("MESH_VERTEX_COLOURS", model.has_vertex_colours(part))
                 .flag("MESH_COLOUR_MAP", material.color_texture.is_some())
                 .flag("MESH_NORMAL_MAP", normal_map.is_some())
                 .flag("MESH_COLOUR_MIPMAPS", mipmaps != LeafMipmaps::None)

@@ -4,7 +4,7 @@ mod data;
 mod gltf;
 mod mesh;
 mod mipmaps;
-pub(crate) mod texels;
+pub(super) mod texels;
 
 use std::path::Path;
 
@@ -20,6 +20,11 @@ impl Model {
             Some(name) => super::trees::builtin(name, seed),
             None => gltf::load(source),
         }
+    }
+
+    /// Tells the user what the model from `source` has that is not drawn.
+    pub fn print_warnings(&self, source: &Path) {
+        self.warnings.iter().for_each(|warning| crate::warn(format!("{}: {warning}", source.display())));
     }
 
     /// The NAME of a `source` that is `builtin:NAME`.
