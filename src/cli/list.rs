@@ -92,10 +92,9 @@ fn describe(experiment: &Experiment) -> Result<()> {
                 field.about,
                 field.shape
             ));
-            if let Shape::List(item, _) = &field.shape {
-                item.fields()
-                    .iter()
-                    .for_each(|key| print(format!("        {}: {} ({})", key.name, key.about, key.shape)));
+            let inner = if let Shape::List(item, _) = &field.shape { item } else { &field.shape };
+            for key in inner.fields() {
+                print(format!("        {}: {} ({})", key.name, key.about, key.shape));
             }
         }
     }

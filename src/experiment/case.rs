@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use toml::{Table, Value};
 
-use super::document::{Axis, Document, assign, with_defaults};
+use super::document::{Axis, Document, assign, overlay, with_defaults};
 use super::settings::{Measure, VariantOptions};
 use crate::gpu::{Defines, Shaders};
 use crate::scene::CameraPath;
@@ -127,12 +127,7 @@ impl Document {
             next = chain.last().and_then(|(_, keys)| keys.get("like")?.as_str());
         }
         let mut all = technique.clone();
-        for (name, value) in chain.iter().rev().flat_map(|(_, keys)| keys.iter()) {
-            match (all.get_mut(name), value) {
-                (Some(Value::Table(under)), Value::Table(over)) => under.extend(over.clone()),
-                _ => drop(all.insert(name.clone(), value.clone())),
-            }
-        }
+        chain.iter().rev().for_each(|(_, keys)| overlay(&mut all, keys));
         Ok(all)
     }
 

@@ -279,8 +279,18 @@ impl Document {
 
 pub(super) fn with_defaults(shape: &Shape, given: Option<&Value>) -> Table {
     let mut table = shape.defaults();
-    table.extend(given.and_then(Value::as_table).cloned().unwrap_or_default());
+    given.and_then(Value::as_table).into_iter().for_each(|given| overlay(&mut table, given));
     table
+}
+
+/// Sets the keys of `over` in `under`. A table that both have keeps the keys that `over` leaves out.
+pub(super) fn overlay(under: &mut Table, over: &Table) {
+    for (name, value) in over {
+        match (under.get_mut(name), value) {
+            (Some(Value::Table(under)), Value::Table(over)) => overlay(under, over),
+            _ => drop(under.insert(name.clone(), value.clone())),
+        }
+    }
 }
 
 /// Sets a key, making the tables above it, or removes it.

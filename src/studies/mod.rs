@@ -5,12 +5,13 @@ pub mod features;
 pub mod forest;
 pub mod impostor;
 pub mod signs;
+pub mod world;
 
 use crate::study::Registry;
 
 /// Every shipped study.
 pub fn shipped() -> Registry {
-    let registry = Registry::default().with::<calibrate::Calibrate>();
+    let registry = Registry::default().with::<calibrate::Calibrate>().with::<world::World>();
     let registry = impostor::register(registry);
     let registry = forest::register(registry);
     let registry = signs::register(registry);
