@@ -3,15 +3,17 @@
 use std::collections::HashMap;
 use std::path::Path;
 
+use image::RgbImage;
 use tempfile::TempDir;
+use vklab::measure::flip::Flip;
 
 use crate::support::{exits, outside_data, vklab};
 
 type Row = HashMap<String, String>;
 
 /// The rows of `hemi_oct_blend` and `tuned` from a run of `atlas` that spends no time on timing.
-fn run(model: &Path, set: &[&str]) -> [Row; 2] {
-    let (folder, model) = (TempDir::new().unwrap(), format!("scene.model={}", model.display()));
+fn run(folder: &TempDir, model: &Path, set: &[&str]) -> [Row; 2] {
+    let model = format!("scene.model={}", model.display());
     let untimed = [
         &model,
         "measure.rounds=1",
@@ -34,6 +36,16 @@ fn number(row: &Row, column: &str) -> f64 {
     row[column].parse().unwrap()
 }
 
+fn error_of_an_empty_sky(folder: &TempDir) -> f32 {
+    let sky = RgbImage::from_pixel(128, 128, [135, 170, 215].into());
+    let errors = (0..24).flat_map(|view| {
+        let reference =
+            image::open(folder.path().join(format!("run/images/0/reference-{view}.png"))).unwrap();
+        Flip::new(&reference.into_rgb8()).errors(&sky)
+    });
+    errors.sum::<f32>() / (24.0 * 128.0 * 128.0)
+}
+
 fn assert_twice_as_good([published, tuned]: &[Row; 2]) {
     let ratio = |column| number(tuned, column) / number(published, column);
     assert!(
@@ -45,8 +57,11 @@ fn assert_twice_as_good([published, tuned]: &[Row; 2]) {
 
 #[test]
 fn tuned_halves_the_error_on_a_built_in_tree() {
-    let rows =
-        run(Path::new("builtin:broadleaf"), &["camera.azimuths=[33]", "camera.elevations=[-8, 5, 30, 65]"]);
+    let rows = run(
+        &TempDir::new().unwrap(),
+        Path::new("builtin:broadleaf"),
+        &["camera.azimuths=[33]", "camera.elevations=[-8, 5, 30, 65]"],
+    );
     assert_twice_as_good(&rows);
     // Two RGBA8 atlases of 144 tiles, each with levels from 128×128 to 1×1.
     assert_eq!(number(&rows[0], "atlas_bytes"), f64::from(2 * 4 * 144 * 21_845));
@@ -54,10 +69,16 @@ fn tuned_halves_the_error_on_a_built_in_tree() {
 
 #[test]
 fn tuned_halves_the_error_on_real_trees() {
-    // Half the least error that the three.js impostor reached.
-    for (tree, limit) in [("pine", 0.026), ("birch", 0.033), ("oak", 0.053)] {
+    // Half the least error that the three.js impostor reached, and the error of drawing nothing as it was measured then.
+    for (tree, limit, nothing) in [("pine", 0.026, 0.111), ("birch", 0.033, 0.136), ("oak", 0.053, 0.258)] {
         let Some(model) = outside_data(&format!("trees/{tree}/scene.gltf")) else { return };
-        let rows = run(&model, &["measure.coverage=1"]);
+        let folder = TempDir::new().unwrap();
+        let rows = run(&folder, &model, &["measure.coverage=1"]);
+        let empty = error_of_an_empty_sky(&folder);
+        assert!(
+            (empty / nothing - 1.0).abs() < 0.03,
+            "{tree} is not framed or lit as it was for the peer: {empty}"
+        );
         assert_twice_as_good(&rows);
         assert!(number(&rows[1], "flip") <= limit, "{tree}: {:?}", rows[1]);
     }

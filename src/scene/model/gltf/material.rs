@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 use std::io::Cursor;
 
 use glam::{Affine2, Vec2};
@@ -49,8 +50,8 @@ impl UvSource {
 /// Reads materials into a model, decoding each texture once.
 pub struct Materials<'a> {
     document: &'a Document,
-    /// From the file's texture numbers to the model's.
-    textures: HashMap<usize, usize>,
+    /// The model's texture for each image and sampler. Some exporters repeat a texture for every material.
+    textures: HashMap<(usize, Option<usize>), usize>,
 }
 
 impl<'a> Materials<'a> {
@@ -108,17 +109,21 @@ impl<'a> Materials<'a> {
     }
 
     fn texture(&mut self, index: Index<json::Texture>, model: &mut Model) -> Result<usize> {
-        if let Some(&known) = self.textures.get(&index.value()) {
-            return Ok(known);
-        }
         let texture = self.document.get(index)?;
-        let texture =
-            read_texture(self.document, texture).map_err(|e| e.context(format!("texture {index}")))?;
-        Ok(*self.textures.entry(index.value()).or_insert(model.add_texture(texture)))
+        let mut read = || {
+            let source = image_of(texture)?;
+            Ok(match self.textures.entry((source.value(), texture.sampler.map(|sampler| sampler.value()))) {
+                Entry::Occupied(known) => *known.get(),
+                Entry::Vacant(slot) => {
+                    *slot.insert(model.add_texture(read_texture(self.document, source, texture.sampler)?))
+                }
+            })
+        };
+        read().map_err(|error: Error| error.context(format!("texture {index}")))
     }
 }
 
-fn read_texture(document: &Document, texture: &json::Texture) -> Result<Texture> {
+fn image_of(texture: &json::Texture) -> Result<Index<json::Image>> {
     #[derive(Deserialize)]
     struct Webp {
         source: Index<json::Image>,
@@ -130,8 +135,16 @@ fn read_texture(document: &Document, texture: &json::Texture) -> Result<Texture>
         let provider = extensions.and_then(|all| all.keys().next());
         return Err(provider.map_or(Error::input("it has no image"), |name| unsupported_extension(name)));
     }
+    Ok(source)
+}
+
+fn read_texture(
+    document: &Document,
+    source: Index<json::Image>,
+    sampler: Option<Index<json::texture::Sampler>>,
+) -> Result<Texture> {
     let image = read_image(document, document.get(source)?)?;
-    let Some(sampler) = texture.sampler else { return Ok(image.into()) };
+    let Some(sampler) = sampler else { return Ok(image.into()) };
     let sampler = document.get(sampler)?;
     let wrap = |mode| {
         checked(mode, "wrapS or wrapT").map(|mode| match mode {

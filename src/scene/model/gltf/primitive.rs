@@ -7,7 +7,7 @@ use gltf::json::{self, Index};
 use indexmap::IndexSet;
 
 use super::accessor::Accessor;
-use super::document::{Document, checked};
+use super::document::{Document, checked, unsupported_extension};
 use super::material::{Surface, UvSource};
 use super::{check_size, tangents};
 use crate::scene::model::Vertex;
@@ -36,6 +36,12 @@ impl Primitive {
         else {
             return Ok(None);
         };
+        // Compression that is not marked as required should leave plain data too, and does not always.
+        const DRACO: &str = "KHR_draco_mesh_compression";
+        let is_compressed = primitive.extensions.as_ref().is_some_and(|all| all.others.contains_key(DRACO));
+        if is_compressed && document.get(positions)?.buffer_view.is_none() {
+            return Err(unsupported_extension(DRACO));
+        }
         let count = Accessor::new(document, positions, &[3])?.len();
         let listed: Vec<u32> = match primitive.indices {
             Some(indices) => {

@@ -4,13 +4,15 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
 use glam::{Mat3, Mat4, Quat, Vec3, Vec4};
+use gltf::json::mesh::Semantic;
+use gltf::json::validation::Checked;
 use gltf::json::{self, Index, Node};
 use indexmap::IndexMap;
 use serde::Deserialize;
 
 use super::accessor::Accessor;
 use super::document::{Document, extension};
-use super::material::Materials;
+use super::material::{Materials, UvSource};
 use super::primitive::Primitive;
 use super::{check_size, warn};
 use crate::scene::model::{Material, Model, Vertex};
@@ -153,6 +155,14 @@ impl Builder<'_> {
         let mut primitives = Vec::new();
         for primitive in &mesh.primitives {
             let surface = self.materials.surface(primitive.material, &mut self.model)?;
+            for UvSource { set, .. } in surface.color_uv.into_iter().chain(surface.normal_uv) {
+                if !primitive.attributes.contains_key(&Checked::Valid(Semantic::TexCoords(set))) {
+                    warn(
+                        &mut self.model,
+                        format!("a textured mesh has no TEXCOORD_{set}, so it shows one texel"),
+                    );
+                }
+            }
             let read = Primitive::read(self.document, primitive, &surface, weights);
             match read.map_err(|error| error.context(format!("mesh {index}")))? {
                 Some(triangles) => {

@@ -243,6 +243,15 @@ fn derived_tangents_point_right_with_the_bitangent_up_the_picture() {
 }
 
 #[test]
+fn a_repeated_texture_is_decoded_once_and_missing_coordinates_are_told() {
+    let maps = json!({"normalTexture": {"index": 0}, "pbrMetallicRoughness": {"baseColorTexture": {"index": 1, "texCoord": 1}}});
+    let mut file = File::textured(maps);
+    file.json["textures"] = json!([{"source": 0}, {"source": 0}]);
+    let model = file.load().unwrap();
+    assert!(model.textures.len() == 1 && model.warnings[0].contains("TEXCOORD_1"), "{:?}", model.warnings);
+}
+
+#[test]
 fn file_names_resolve_as_windows_wrote_them() {
     let mut file = File::textured(json!({"normalTexture": {"index": 0}}));
     file.json["images"][0]["uri"] = ".\\leaf map.PNG".into();
@@ -276,6 +285,9 @@ fn faults_are_refused_with_their_cause() {
     let mut file = File::triangle();
     assert_refused(file.load_bytes(&file.text("gone.bin".into())), &["gone.bin"]);
     assert_refused(file.load_bytes(b"v 0 0 0"), &["not glTF", "Blender"]);
+    file.primitive()["extensions"] = json!({"KHR_draco_mesh_compression": {}});
+    file.json["accessors"][0]["bufferView"] = Value::Null;
+    assert_refused(file.load(), &["Draco"]);
     file.json["extensionsRequired"] = json!(["KHR_draco_mesh_compression"]);
     assert_refused(file.load(), &["Draco", "gltf-transform"]);
 }
