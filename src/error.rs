@@ -51,6 +51,12 @@ impl Error {
         Self::new(ErrorKind::Failed, message)
     }
 
+    /// There is too little memory for `what`.
+    pub fn out_of_memory(what: impl Display) -> Self {
+        Self::input(format!("not enough memory: {what}"))
+            .help("lower the count or the size, or run fewer variants at once with --only")
+    }
+
     /// Something is wrong with the file at `path`.
     pub fn file(path: &Path, cause: impl Display) -> Self {
         Self::input(format!("{}: {cause}", path.display()))

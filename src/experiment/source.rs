@@ -77,16 +77,16 @@ impl Source {
     pub(super) fn parse(&self) -> Result<Table> {
         self.text.parse().map_err(|error: toml::de::Error| {
             let span = error.span().unwrap_or_default();
-            let line = self.text[..self.text.floor_char_boundary(span.start)]
-                .rsplit('\n')
-                .next()
-                .unwrap_or_default();
-            let broken = Error::input(format!("broken TOML: {}", error.message().trim_end()));
-            let broken = if line.contains('\\') {
-                broken.help("write a path with / or in 'single quotes'")
-            } else {
-                broken
-            };
+            let (before, after) = self.text.split_at(self.text.floor_char_boundary(span.start));
+            let line = before.rsplit('\n').take(1).chain(after.lines().take(1)).collect::<String>();
+            let slips = [
+                (line.contains('\\'), "write a path with / or in 'single quotes'"),
+                (line.contains(['“', '”', '‘', '’']), "this line has curly quotes. Type straight ones"),
+                (line.contains('\u{a0}'), "this line has a no-break space. Type an ordinary one"),
+            ];
+            let helps = slips.into_iter().filter(|(applies, _)| *applies).map(|(_, help)| help);
+            let broken =
+                helps.fold(Error::input(format!("broken TOML: {}", error.message().trim_end())), Error::help);
             broken.at(Place::in_text(&self.shown_name(), &self.text, span))
         })
     }

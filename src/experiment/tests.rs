@@ -162,6 +162,7 @@ fn a_file_means_the_same_however_it_was_saved_or_capitalised() {
     let untidy = FILE
         .replace("[technique]\nlevel", "[Technique]\nLevel")
         .replace("\"fly\"", "\"Fly\"")
+        .replace("30", "'30'")
         .replace("\"scene.count\"", "Scene.Count");
     std::fs::write(&path, format!("\u{feff}{}", untidy.replace('\n', "\r\n"))).unwrap();
     let saved = Experiment::new(
@@ -205,6 +206,8 @@ fn a_mistake_in_a_file_shows_its_line_and_the_nearest_name() {
         &["toy.toml:23", "did you mean `measure.rounds`"],
     );
     refuses(&edited("level = 2", "level = 2 2"), &[], &["broken TOML", "toy.toml:6"]);
+    refuses(&edited("level = 2", "level\u{a0}= 2"), &[], &["no-break space"]);
+    refuses(&edited("\"Toy\"", "“Toy”"), &[], &["curly quotes"]);
     refuses(&edited("level = 2", "level = 2\nLEVEL = 3"), &[], &["given twice"]);
     refuses(&edited("cull = true", "like = 'v1.5'"), &[], &["like itself"]);
     refuses(&edited("[variant.fast]", "[variant.Control]\n[variant.fast]"), &[], &["toy.toml:8", "reserved"]);

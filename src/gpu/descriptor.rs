@@ -4,7 +4,7 @@ use ash::vk;
 use spirq::ty::{DescriptorType, Type};
 use spirq::var::Variable;
 
-use super::shader::Spirv;
+use super::spirv::Spirv;
 use super::{Buffer, Commands, Image, ImageView, Pipeline, Sampler, Slice, TexelView};
 use crate::{Error, Result};
 

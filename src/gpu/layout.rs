@@ -53,7 +53,7 @@ pub fn check_layout<T: ShaderStruct>(file: &str, defines: &Defines) -> Result<()
     } else {
         shaders.compile(file, defines)?
     };
-    let variables = spirv.variables(true)?;
+    let variables = spirv.declared_variables()?;
     let (twin, stride) = variables
         .iter()
         .filter(|variable| matches!(variable, Variable::Descriptor { .. } | Variable::PushConstant { .. }))

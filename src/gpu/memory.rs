@@ -11,8 +11,6 @@ use super::Gpu;
 use crate::profile::GpuAllocation;
 use crate::{Error, Result};
 
-pub(super) const USE_LESS: &str = "lower the count or the size, or run fewer variants at once with --only";
-
 /// Where a buffer lives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Memory {
@@ -98,8 +96,7 @@ impl Gpu {
         });
         let raw = raw.map_err(|cause| {
             let mebibytes = requirements.size.div_ceil(1 << 20);
-            Error::input(format!("not enough memory for `{name}`, of {mebibytes} MiB ({cause})"))
-                .help(USE_LESS)
+            Error::out_of_memory(format!("`{name}` needs {mebibytes} MiB ({cause})"))
         })?;
         heap.payer.0.update(|bytes| bytes + raw.size());
         Ok(Allocation {

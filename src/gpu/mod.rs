@@ -18,7 +18,8 @@ mod memory;
 mod pipeline;
 mod rendering;
 mod shader;
-pub mod swapchain;
+mod spirv;
+pub(crate) mod swapchain;
 mod timers;
 mod transfer;
 mod upload;
@@ -46,7 +47,7 @@ impl From<vk::Result> for Error {
     fn from(result: vk::Result) -> Self {
         match result {
             vk::Result::ERROR_OUT_OF_DEVICE_MEMORY | vk::Result::ERROR_OUT_OF_HOST_MEMORY => {
-                Error::input(format!("not enough memory ({result:?})")).help(memory::USE_LESS)
+                Error::out_of_memory(format!("Vulkan reported {result:?}"))
             }
             vk::Result::ERROR_DEVICE_LOST => Error::failed("the device was lost"),
             vk::Result::TIMEOUT => Error::failed("the device stopped answering"),

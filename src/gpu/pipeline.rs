@@ -3,7 +3,7 @@
 use ash::vk;
 
 use super::descriptor::{Binding, reflect_bindings};
-use super::shader::Spirv;
+use super::spirv::Spirv;
 use super::{Defines, Feature, Gpu, Owned, Shaders};
 use crate::Result;
 

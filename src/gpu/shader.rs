@@ -10,6 +10,7 @@ use ash::vk::ShaderStageFlags as Stage;
 use include_dir::{Dir, include_dir};
 use shaderc::ShaderKind;
 
+use super::spirv::Spirv;
 use crate::{Error, Place, Result, files, profile};
 
 static SHIPPED: Dir<'static> = include_dir!("$CARGO_MANIFEST_DIR/shaders");
@@ -67,11 +68,6 @@ pub struct Shaders {
     pub show_overdraw: bool,
     /// Each source that has been compiled, by name.
     pub read: RefCell<BTreeMap<String, String>>,
-}
-
-pub(super) struct Spirv {
-    pub stage: Stage,
-    pub words: Vec<u32>,
 }
 
 impl Shaders {
@@ -182,40 +178,4 @@ fn without_nul(name: &str, source: String) -> Result<String> {
         return Err(Error::input(format!("{name} holds a NUL character")).help("save it as UTF-8"));
     }
     Ok(source)
-}
-
-impl Spirv {
-    /// The variables that `main` uses. spirq alone overlooks a texture that is only passed to a function.
-    pub fn used_variables(&self) -> Result<Vec<spirq::var::Variable>> {
-        const HEADER_WORDS: usize = 5;
-        const OP_FUNCTION_CALL: u32 = 57;
-        const OP_DECORATE: u32 = 71;
-        const BINDING: u32 = 33;
-        let (mut arguments, mut bindings) = (HashSet::<u32>::new(), BTreeMap::new());
-        let mut rest = &self.words[HEADER_WORDS..];
-        while let Some(&first) = rest.first() {
-            let instruction;
-            (instruction, rest) = rest.split_at(first as usize >> 16);
-            match (first & 0xffff, &instruction[1..]) {
-                (OP_FUNCTION_CALL, [_, _, _, passed @ ..]) => arguments.extend(passed),
-                (OP_DECORATE, &[id, BINDING, binding]) => drop(bindings.insert(id, binding)),
-                _ => {}
-            }
-        }
-        bindings.retain(|id, _| arguments.contains(id));
-        let passed = self.variables(true)?.into_iter().filter(|variable| {
-            matches!(variable, spirq::var::Variable::Descriptor { desc_bind, .. }
-                if bindings.values().any(|&binding| binding == desc_bind.bind()))
-        });
-        Ok(self.variables(false)?.into_iter().chain(passed).collect())
-    }
-
-    /// The variables that `main` uses, or with `unused_too` all that are declared.
-    pub fn variables(&self, unused_too: bool) -> Result<Vec<spirq::var::Variable>> {
-        let entry_points =
-            spirq::ReflectConfig::new().spv(self.words.as_slice()).ref_all_rscs(unused_too).reflect();
-        let entry_points =
-            entry_points.map_err(|cause| Error::input(format!("cannot reflect a shader: {cause}")))?;
-        Ok(entry_points.into_iter().flat_map(|entry_point| entry_point.vars).collect())
-    }
 }

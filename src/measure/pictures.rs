@@ -16,7 +16,7 @@ use crate::experiment::Case;
 use crate::player::{Player, Scene};
 use crate::results::{Text, Values, ViewRow};
 use crate::scene::{Moment, PathKind, View};
-use crate::{Error, Result, files, profile};
+use crate::{Error, ErrorKind, Result, files, profile, warn};
 
 /// The frames whose pictures are compared.
 fn view_frames(case: &Case) -> Vec<u32> {
@@ -116,8 +116,14 @@ impl Pictures<'_> {
     }
 
     fn render_reference(&mut self, moment: Moment) -> Result<Option<Reference>> {
-        let reference = self.reference.as_mut().map(|renderer| renderer.render(moment)).transpose();
-        reference.map_err(|error| error.context("drawing the reference"))
+        match self.reference.as_mut().map(|renderer| renderer.render(moment)).transpose() {
+            Err(error) if error.kind() == ErrorKind::Unsupported => {
+                warn(format!("`reference` is unsupported: {}", error.message()));
+                self.reference = None;
+                Ok(None)
+            }
+            other => other.map_err(|error| error.context("drawing the reference")),
+        }
     }
 
     fn compare_view(

@@ -162,6 +162,5 @@ fn check_memory(needed: u64, case: &str) -> Result<()> {
         return Ok(());
     }
     let case = if case.is_empty() { "this experiment".to_owned() } else { format!("the case with {case}") };
-    let error = Error::input(format!("not enough memory: {case} needs about {} MiB", needed >> 20));
-    Err(error.help("lower the count or the size, or run fewer variants at once with --only"))
+    Err(Error::out_of_memory(format!("{case} needs about {} MiB", needed >> 20)))
 }

@@ -1,6 +1,6 @@
 //! A run from start to finish: for each case, prepare, take pictures, time the rounds and summarise.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use indicatif::ProgressBar;
 
@@ -12,7 +12,7 @@ use super::{ReferenceRenderer, preflight};
 use crate::experiment::{CONTROL, Case, Experiment, Variant};
 use crate::gpu::{Gpu, Instruments};
 use crate::player::{Lab, Player, Scene};
-use crate::results::{Folder, Manifest, Shard, Unsupported};
+use crate::results::{Folder, Hashes, Manifest, Shard, Unsupported};
 use crate::{Error, ErrorKind, Result, console, files, warn};
 
 const THROTTLED: &str = "The GPU was throttled during this run. See clocks.csv.";
@@ -29,51 +29,25 @@ pub(crate) struct RunOptions {
 
 /// Measures an experiment, and returns its finished folder.
 pub(crate) fn run(experiment: &Experiment, gpu: &Gpu, options: &RunOptions) -> Result<Folder> {
-    let Shard(first, stride) = options.shard.unwrap_or(Shard(1, 1));
-    let cases: Vec<usize> = (first - 1..experiment.case_count()).step_by(stride).collect();
     let resumed = options.out.as_ref().filter(|out| options.resume && Folder::holds_run(out));
     if let (Some(out), None) = (&options.out, resumed) {
         Folder::check_vacant(out)?;
     }
     // Every shard checks every case, so that all of them record the same files.
-    let prepared: Vec<String> = experiment
-        .chosen
-        .iter()
-        .chain([&experiment.baseline])
-        .chain(&experiment.reference)
-        .cloned()
-        .collect();
-    let hashes = preflight(experiment, &(0..experiment.case_count()).collect::<Vec<_>>(), &prepared)?;
-    let describe = |folder: &PathBuf| Manifest::new(experiment, &hashes, gpu, options.shard, folder);
+    let all: Vec<usize> = (0..experiment.case_count()).collect();
+    let with_control = experiment.chosen.iter().chain([&experiment.baseline]);
+    let hashes =
+        preflight(experiment, &all, &with_control.chain(&experiment.reference).cloned().collect::<Vec<_>>())?;
 
-    let mut folder = resumed.map(|out| Folder::resume(out, &describe(out))).transpose()?;
-    let start = || {
-        let out = match &options.out {
-            Some(out) => files::create_folder(out).map(|()| out.clone())?,
-            None => Folder::create_default(&experiment.source.name)?,
-        };
-        let manifest = describe(&out);
-        for (what, ..) in options.repeats.iter().flat_map(|original| manifest.changed_files(original)) {
-            warn(format!("the {what} differs from that of the run being repeated"));
-        }
-        console::say(format!(
-            "writing {} (if this is interrupted, add --resume --out with that folder)",
-            out.display()
-        ));
-        Folder::start(&out, manifest)
-    };
-
-    let runner = Runner {
-        experiment,
-        lab: Lab::new(gpu),
-        clocks: Clocks::open(gpu),
-        bar: console::progress_bar(cases.len()),
-    };
+    let Shard(first, stride) = options.shard.unwrap_or(Shard(1, 1));
+    let cases: Vec<usize> = all.into_iter().skip(first - 1).step_by(stride).collect();
+    let (lab, clocks, bar) = (Lab::new(gpu), Clocks::open(gpu), console::progress_bar(cases.len()));
+    let runner = Runner { experiment, options, hashes, lab, clocks, bar };
+    let mut folder = resumed.map(|out| Folder::resume(out, &runner.manifest(out))).transpose()?;
     let done = folder.as_ref().map_or(0, |folder| folder.progress.case);
     for (at, &index) in cases.iter().enumerate().filter(|(_, index)| **index >= done) {
         let case = experiment.case(index)?;
-        let heading = format!("case {} of {}", at + 1, cases.len());
-        console::begin_step(&runner.bar, at, &heading, &case.label());
+        console::begin_step(&runner.bar, at, &format!("case {} of {}", at + 1, cases.len()), &case.label());
         let in_case = |error: Error| {
             if case.swept.is_empty() { error } else { error.context(format!("with {}", case.label())) }
         };
@@ -81,12 +55,11 @@ pub(crate) fn run(experiment: &Experiment, gpu: &Gpu, options: &RunOptions) -> R
         // The folder is made only now, so that a run which cannot start leaves nothing in the way of the next try.
         let folder = match &mut folder {
             Some(folder) => folder,
-            none => none.insert(start()?),
+            none => none.insert(runner.start_folder()?),
         };
         runner.measure(prepared, folder).map_err(in_case)?;
     }
-    runner.bar.finish_and_clear();
-    let mut folder = folder.map_or_else(start, Ok)?;
+    let mut folder = folder.map_or_else(|| runner.start_folder(), Ok)?;
     folder.finish()?;
     Ok(folder)
 }
@@ -101,6 +74,8 @@ pub(super) fn while_drawing<T>(
 
 struct Runner<'a> {
     experiment: &'a Experiment,
+    options: &'a RunOptions,
+    hashes: Hashes,
     lab: Lab,
     clocks: Option<Clocks>,
     bar: ProgressBar,
@@ -117,6 +92,26 @@ struct Prepared {
 }
 
 impl Runner<'_> {
+    fn manifest(&self, out: &Path) -> Manifest {
+        Manifest::new(self.experiment, &self.hashes, &self.lab.gpu, self.options.shard, out)
+    }
+
+    fn start_folder(&self) -> Result<Folder> {
+        let out = match &self.options.out {
+            Some(out) => files::create_folder(out).map(|()| out.clone())?,
+            None => Folder::create_default(&self.experiment.source.name)?,
+        };
+        let manifest = self.manifest(&out);
+        for (what, ..) in self.options.repeats.iter().flat_map(|original| manifest.changed_files(original)) {
+            warn(format!("the {what} differs from that of the run being repeated"));
+        }
+        console::say(format!(
+            "writing {} (if this is interrupted, add --resume --out with that folder)",
+            out.display()
+        ));
+        Folder::start(&out, manifest)
+    }
+
     fn prepare(&self, case: &Case) -> Result<Prepared> {
         let experiment = self.experiment;
         self.bar.set_message("loading");
@@ -136,15 +131,12 @@ impl Runner<'_> {
             });
             players.extend(player?);
         }
-        let reference = match experiment.reference.as_ref().filter(|_| case.measure.views != Some(0)) {
-            Some(name) => self.unless_unsupported(case, "reference", &mut unsupported, || {
-                match unsupported_reason(&players, &variants, name) {
-                    Some(reason) => Err(reason),
-                    None => ReferenceRenderer::new(&scene, case.variant(name)?),
-                }
-            })?,
-            None => None,
-        };
+        let reference = experiment.reference.as_ref().filter(|_| case.measure.views != Some(0)).map(|name| {
+            self.unless_unsupported(case, "reference", &mut unsupported, || {
+                ReferenceRenderer::new(&scene, case.variant(name)?)
+            })
+        });
+        let reference = reference.transpose()?.flatten();
         self.lab.forget_unused();
         Ok(Prepared { scene, variants, players, reference, unsupported })
     }
@@ -220,11 +212,4 @@ impl Runner<'_> {
         }
         folder.finish_case(summarise(case, &variants, &untimed, &all))
     }
-}
-
-/// Why the variant `name` cannot be the reference, if it was tried and found unsupported.
-fn unsupported_reason(players: &[Player], variants: &[Variant], name: &str) -> Option<Error> {
-    let was_tried = variants.iter().any(|variant| variant.name == name);
-    (was_tried && !players.iter().any(|player| player.variant.name == name))
-        .then(|| Error::unsupported(format!("it is `{name}`")))
 }

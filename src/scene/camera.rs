@@ -187,6 +187,9 @@ impl CameraPath {
                 Error::input("the camera's position and target are the same point").key("camera.target")
             );
         }
+        if self.position.is_some() && !matches!(self.path, PathKind::Fixed | PathKind::Line) {
+            crate::warn("`camera.position` does nothing unless `camera.path` is `fixed` or `line`");
+        }
         Ok(())
     }
 

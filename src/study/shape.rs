@@ -158,6 +158,10 @@ impl Shape {
             (Self::Bool, Value::String(text)) => {
                 text.to_lowercase().parse().map(Value::Boolean).map_err(|_| wrong())
             }
+            (Self::Number(_) | Self::Integer(_), Value::String(text)) => match text.trim().parse::<Value>() {
+                Ok(unquoted) if !unquoted.is_str() => self.conform(key, &unquoted, folder),
+                _ => Err(wrong()),
+            },
             (Self::Number(range), _) => {
                 number.filter(|number| range.contains(number)).map(Value::Float).ok_or_else(wrong)
             }

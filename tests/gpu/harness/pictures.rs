@@ -12,7 +12,8 @@ use crate::support::{picture, player};
 fn run(folder: &Path, variants: &str, set: &[&str]) -> Result<()> {
     let (file, out) = (folder.join("probe.toml"), folder.join("out"));
     std::fs::write(&file, format!("{}{variants}", probe::EXPERIMENT)).unwrap();
-    let fixed = ["vklab", "run", file.to_str().unwrap(), "--validate", "--out", out.to_str().unwrap()];
+    let fixed =
+        ["vklab", "run", file.to_str().unwrap(), "--validate", "--resume", "--out", out.to_str().unwrap()];
     vklab::cli::run(fixed.into_iter().chain(set.iter().flat_map(|pair| ["--set", pair])), &probe::registry())
 }
 
@@ -135,4 +136,17 @@ fn the_others_are_timed_when_the_baseline_is_unsupported() {
         !other["frame_ms"].is_empty()
             && ["speedup", "flip", "changed_pixels"].iter().all(|column| other[*column].is_empty())
     );
+}
+
+#[test]
+fn a_lost_device_names_the_variant_and_loses_one_round() {
+    let folder = tempfile::tempdir().unwrap();
+    let frames = || column(&folder.path().join("out/frames.csv"), "frame").concat();
+    probe::LOST_AT.set(Some(3));
+    let error = run(folder.path(), "", &[]).unwrap_err();
+    assert!(error.kind() == ErrorKind::Failed && error.message().starts_with("drawing `"), "{error}");
+    assert_eq!(frames(), "0101");
+    probe::LOST_AT.set(None);
+    run(folder.path(), "", &[]).unwrap();
+    assert_eq!(frames(), "01012323");
 }

@@ -1,12 +1,13 @@
 //! A study whose pictures are known by geometry: a white rectangle that faces +Z.
 
+use std::cell::Cell;
 use std::rc::Rc;
 
 use glam::{Vec3, vec3};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use vklab::experiment::{Experiment, Overrides, Source};
-use vklab::gpu::{Buffer, Defines, Graphics, Memory, Pipeline};
+use vklab::gpu::{Buffer, Defines, Graphics, Memory, Pipeline, vk};
 use vklab::player::{Lab, Scene};
 use vklab::scene::{Frame, Stage};
 use vklab::study::{Registry, Setup, Study, Technique};
@@ -21,6 +22,11 @@ measure = { size = [96, 64], rounds = 2, frames = 2, supersample = 8, warm_up_ms
 camera = { path = "line", position = [0, 0, 10], target = [0, 0, 0], velocity = [0.4, 0, 0], fov = 90 }
 [variant.plain]
 "#;
+
+thread_local! {
+    /// The frame in which the device is lost.
+    pub static LOST_AT: Cell<Option<u32>> = const { Cell::new(None) };
+}
 
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 pub struct Probe {}
@@ -103,6 +109,9 @@ struct Rectangle {
 
 impl Technique for Rectangle {
     fn draw(&mut self, frame: &Frame<'_>) -> Result<()> {
+        if LOST_AT.get() == Some(frame.number) {
+            return Err(vk::Result::ERROR_DEVICE_LOST.into());
+        }
         let remembered = if self.switches.remembers { self.last_number as f32 } else { 0.0 };
         self.last_number = frame.number;
         let pass = frame.render("rectangle");
