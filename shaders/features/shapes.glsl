@@ -26,9 +26,10 @@ Face flat_face(Corners corners, uvec2 uv, uint colour, uint light) {
                 Vertex(corners[2], x[1] | y[0], colour, shading), Vertex(corners[3], uv[0], colour, shading));
 }
 
-#if defined(INSTANCES)
+#if defined(INSTANCES) || defined(REFERENCES)
 
 layout(buffer_reference, scalar, buffer_reference_align = 4) readonly buffer Page { Instance elements[]; };
+layout(buffer_reference, scalar, buffer_reference_align = 8) readonly buffer References { uvec2 addresses[]; };
 layout(binding = 3) readonly buffer Meshes { MeshRange meshes[]; };
 layout(binding = 4) uniform usamplerBuffer parts;
 layout(binding = 5) uniform usamplerBuffer quads;
@@ -52,7 +53,11 @@ uint first_part;
 mat4x3 pose;
 
 uint load(uvec2 address, uint index) {
+#ifdef REFERENCES
+    instance = Page(References(address).addresses[index]).elements[0];
+#else
     instance = Page(address).elements[index];
+#endif
     MeshRange mesh = meshes[instance.look & 0xffffu];
     first_part = mesh.first_part;
 #if CULL

@@ -15,8 +15,9 @@ const ROUND_PAGES: usize = 4096;
 const DRAW_BYTES: u64 = size_of::<vk::DrawIndexedIndirectCommand>() as u64;
 
 /// Each kind of element, and the definition that selects it in `shapes.glsl`.
-const ELEMENTS: [(Element, &str); 4] = [
+const ELEMENTS: [(Element, &str); 5] = [
     (Element::Instance, "INSTANCES"),
+    (Element::Reference, "REFERENCES"),
     (Element::Leash, "LEASHES"),
     (Element::Particle, "PARTICLES"),
     (Element::Face, "FACES"),

@@ -11,7 +11,7 @@ use crate::studies::features::{
     Angles, Assets, Collector, Colour, Label, Light, Material, PoseStack, Storage,
 };
 
-const COLOURS: [Colour; 3] = [Colour::hex(0xf03030), Colour::hex(0x30c040), Colour::hex(0x3060f0)];
+const COLOURS: [Colour; 3] = [Colour::hex(0xf03030), Colour::hex(0x10e8a0), Colour::hex(0x3060f0)];
 
 /// Three exhibits, each of a red, a green and a blue thing with that colour's order value.
 pub struct Showcase {

@@ -1,15 +1,16 @@
 //! The tuned storage: each node goes to the bin of its rank, and each full bin is uploaded as a page.
 //!
 //! There is a bin for each order value, slot and grouping material, so most nodes are in order as soon as
-//! they are written, and only the list of pages is sorted. Nodes that sort by distance wait apart, and go
-//! to their bins at the end.
+//! they are written, and only the list of pages is sorted. Nodes that sort by distance wait apart, and their
+//! addresses go to the bins at the end.
 //!
 //! A bin is small enough to stay in the cache. Filling it and copying it out in one piece is faster than
 //! writing each node to mapped memory, where dozens of bins would take turns to miss the cache.
 
 use bytemuck::Pod;
 
-use super::{Face, Instance, Leash, Material, Particle, Rank, Shape, Storage, radix};
+use super::far_to_near::{FarToNear, Ticket};
+use super::{Face, Instance, Leash, Material, Particle, Rank, Shape, Storage};
 use crate::studies::features::assets::{Assets, Blend, MAX_MATERIALS, MeshRange};
 use crate::studies::features::order::{Slot, Sorting};
 use crate::{Error, Result};
@@ -28,6 +29,8 @@ const RECENT_ORDERS: usize = 8;
 #[allow(missing_docs)]
 pub enum Element {
     Instance,
+    /// The address of an [`Instance`].
+    Reference,
     Leash,
     Particle,
     Face,
@@ -40,6 +43,7 @@ impl Element {
             Slot::Leash => (Self::Leash, size_of::<Leash>()),
             Slot::Particles | Slot::TranslucentParticles => (Self::Particle, size_of::<Particle>()),
             Slot::Custom | Slot::TranslucentCustom => (Self::Face, size_of::<Face>()),
+            _ if slot.sorting() == Sorting::FarToNear => (Self::Reference, size_of::<u64>()),
             _ => (Self::Instance, size_of::<Instance>()),
         }
     }
@@ -71,14 +75,6 @@ struct Bin {
     blend: Blend,
 }
 
-/// A node that waits to be sorted by distance.
-struct Waiting {
-    instance: Instance,
-    order: i32,
-    slot: Slot,
-    blend: Blend,
-}
-
 /// The memory that a [`Binner`] reuses from one dispatch to the next.
 #[derive(Default)]
 pub struct Bins {
@@ -86,10 +82,7 @@ pub struct Bins {
     /// Each order value and its first bin, sorted.
     orders: Vec<(i32, usize)>,
     pages: Vec<Page>,
-    waiting: Vec<Waiting>,
-    /// For each waiting node, its distance's key above its index.
-    distances: Vec<u64>,
-    spare_distances: Vec<u64>,
+    far_to_near: FarToNear,
 }
 
 /// Copies a page to where the GPU will find it, and returns that address.
@@ -121,15 +114,14 @@ impl<'a> Binner<'a> {
 
     /// Sorts, and returns the pages in drawing order.
     pub fn finish(mut self) -> Result<&'a [Page]> {
-        let mut waiting = std::mem::take(&mut self.kept.waiting);
-        let mut distances = std::mem::take(&mut self.kept.distances);
-        radix::sort(&mut distances, &mut self.kept.spare_distances);
-        for key in distances.drain(..) {
-            let Waiting { instance, order, slot, blend } = &waiting[key as u32 as usize];
-            let rank = Rank { order: *order, slot: *slot, within: 0 };
-            self.write_instance(rank, *blend, instance);
+        let mut far_to_near = std::mem::take(&mut self.kept.far_to_near);
+        match far_to_near.sorted(self.upload) {
+            Ok(nodes) => nodes.for_each(|(Ticket { order, slot, blend, quads }, address)| {
+                self.write(Rank { order, slot, within: 0 }, blend, &[address], quads.into());
+            }),
+            Err(failure) => self.fail(failure),
         }
-        waiting.clear();
+        far_to_near.clear();
 
         for index in 0..self.kept.orders.len() {
             let (order, first) = self.kept.orders[index];
@@ -143,14 +135,22 @@ impl<'a> Binner<'a> {
             }
         }
         self.kept.pages.sort_unstable_by_key(|page| (page.key, page.sequence));
-        *self.home = Bins { waiting, distances, ..self.kept };
+        *self.home = Bins { far_to_near, ..self.kept };
         self.failure.map_or(Ok(&self.home.pages), Err)
     }
 
     #[inline(always)]
     fn write_instance(&mut self, rank: Rank, blend: Blend, instance: &Instance) {
         let quads = self.meshes[usize::from(instance.look.mesh)].quad_count;
-        self.write(rank, blend, std::slice::from_ref(instance), quads);
+        if rank.slot.sorting() != Sorting::FarToNear {
+            self.write(rank, blend, std::slice::from_ref(instance), quads);
+        } else if self.kept.far_to_near.push(rank, blend, quads, instance) {
+            self.kept.far_to_near.upload(self.upload).unwrap_or_else(|failure| self.fail(failure));
+        }
+    }
+
+    fn fail(&mut self, failure: Error) {
+        self.failure.get_or_insert(failure);
     }
 
     /// Adds at most a page of `elements`, which make `quads` in all.
@@ -242,10 +242,6 @@ impl Storage for Binner<'_> {
     #[inline(always)]
     fn push(&mut self, rank: Rank, Material { blend, .. }: Material, shape: Shape) {
         match shape {
-            Shape::Mesh(&instance) if rank.slot.sorting() == Sorting::FarToNear => {
-                self.kept.distances.push(u64::from(rank.within) << 32 | self.kept.waiting.len() as u64);
-                self.kept.waiting.push(Waiting { instance, order: rank.order, slot: rank.slot, blend });
-            }
             Shape::Mesh(instance) => self.write_instance(rank, blend, instance),
             Shape::Leash(leash) => self.write(rank, blend, std::slice::from_ref(leash), Leash::SEGMENTS),
             Shape::Particles(particles) => self.write_quads(rank, blend, particles),

@@ -1,6 +1,7 @@
 //! Where submissions wait, and how they are put in order. Nothing here needs a GPU.
 
 mod binned;
+mod far_to_near;
 mod immediate;
 mod ordered;
 mod radix;

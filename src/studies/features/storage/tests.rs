@@ -175,6 +175,7 @@ fn read(memory: &[u8], page: &Page, index: usize) -> usize {
     let bytes = &memory[page.address as usize..];
     match page.element {
         Element::Instance => identify(Shape::Mesh(&nth(bytes, index))),
+        Element::Reference => identify(Shape::Mesh(&nth(&memory[nth::<u64>(bytes, index) as usize..], 0))),
         Element::Leash => identify(Shape::Leash(&nth(bytes, index))),
         Element::Particle => identify(Shape::Particles(&[nth(bytes, index)])),
         Element::Face => identify(Shape::Faces(&[nth(bytes, index)])),
@@ -264,4 +265,17 @@ fn the_pose_is_copied_at_submission() {
         positions.push(instance.pose.translation);
     });
     assert_eq!(positions, [vec3(1.0, 2.0, 0.0), Vec3::X]);
+}
+
+#[test]
+fn a_failed_upload_is_reported_and_the_bins_recover() {
+    let (fixture, mut bins) = (Fixture::new().unwrap(), Bins::default());
+    for material in [0, 2] {
+        let submissions = [Submission { kind: "model", order: 0, material, distance: 1.0 }; 600];
+        let mut refuse = |_: &[u8]| Err(crate::Error::failed("no memory"));
+        let mut binner = Binner::new(&mut bins, &fixture.assets, &mut refuse);
+        fixture.submit(&mut binner, &submissions);
+        assert_eq!(binner.finish().unwrap_err().message(), "no memory");
+        assert_eq!(fixture.through_bins(&mut bins, &submissions).unwrap(), expected(&submissions));
+    }
 }

@@ -1,0 +1,73 @@
+//! The nodes of the tuned storage that sort by distance.
+//!
+//! They are uploaded as they come, and only their addresses are put in order. Moving the nodes themselves
+//! would miss the cache once for each.
+
+use super::binned::{PAGE_ELEMENTS, Upload};
+use super::{Instance, Rank, radix};
+use crate::Result;
+use crate::studies::features::assets::Blend;
+use crate::studies::features::order::Slot;
+
+/// What a node's bin will need to know of it.
+#[derive(Clone, Copy)]
+pub struct Ticket {
+    pub order: i32,
+    pub slot: Slot,
+    pub blend: Blend,
+    pub quads: u16,
+}
+
+#[derive(Default)]
+pub struct FarToNear {
+    /// The latest nodes, which have not been uploaded yet.
+    latest: Vec<Instance>,
+    /// The address of each `PAGE_ELEMENTS` of the earlier ones.
+    blocks: Vec<u64>,
+    tickets: Vec<Ticket>,
+    /// For each node, its distance's key above its index.
+    keys: Vec<u64>,
+    spare_keys: Vec<u64>,
+}
+
+impl FarToNear {
+    /// Adds a node, and tells whether it is time to [`upload`](Self::upload).
+    #[inline(always)]
+    pub fn push(
+        &mut self,
+        Rank { order, slot, within }: Rank,
+        blend: Blend,
+        quads: u32,
+        instance: &Instance,
+    ) -> bool {
+        self.keys.push(u64::from(within) << 32 | self.tickets.len() as u64);
+        self.tickets.push(Ticket { order, slot, blend, quads: quads as u16 });
+        self.latest.push(*instance);
+        self.latest.len() == PAGE_ELEMENTS
+    }
+
+    #[cold]
+    pub fn upload(&mut self, upload: &mut Upload) -> Result<()> {
+        let address = upload(bytemuck::cast_slice(&self.latest));
+        self.latest.clear();
+        address.map(|address| self.blocks.push(address))
+    }
+
+    /// Each node's ticket and address, the farthest first. After a failed upload, some are missing.
+    pub fn sorted(&mut self, upload: &mut Upload) -> Result<impl Iterator<Item = (Ticket, u64)> + use<'_>> {
+        if !self.latest.is_empty() {
+            self.upload(upload)?;
+        }
+        radix::sort(&mut self.keys, &mut self.spare_keys);
+        Ok(self.keys.iter().map(|&key| key as u32 as usize).filter_map(|index| {
+            let offset = index % PAGE_ELEMENTS * size_of::<Instance>();
+            Some((self.tickets[index], self.blocks.get(index / PAGE_ELEMENTS)? + offset as u64))
+        }))
+    }
+
+    pub fn clear(&mut self) {
+        self.blocks.clear();
+        self.tickets.clear();
+        self.keys.clear();
+    }
+}
