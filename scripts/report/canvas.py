@@ -21,8 +21,8 @@ from matplotlib.lines import Line2D
 from . import units
 from .results import CONTROL, Run, describe
 
-# Okabe and Ito's palette, which survives the common kinds of colour blindness. Shapes back it up.
-COLOURS = ["#0072b2", "#e69f00", "#009e73", "#d55e00", "#56b4e9", "#cc79a7", "#000000"]
+# Okabe and Ito's palette and three of Paul Tol's, which survive colour blindness. Shapes back them up.
+COLOURS = ["#0072b2", "#e69f00", "#009e73", "#d55e00", "#56b4e9", "#cc79a7", "#332288", "#882255", "#999933"]
 MARKERS = "osD^vP<X>*"
 GREY = "#808080"
 CJK_FONTS = ["Noto Sans CJK SC", "Noto Sans CJK JP", "WenQuanYi Zen Hei", "PingFang SC", "Microsoft YaHei"]

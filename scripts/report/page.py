@@ -30,8 +30,10 @@ HEADINGS = {
     "gpu_ms": "GPU (ms)",
     "frame_p99_ms": "frame p99 (ms)",
     "flip": "FLIP",
+    "flip_far": "far FLIP",
     "changed_pixels": "changed pixels",
     "pop": "pop",
+    "coverage": "coverage",
 }
 
 
@@ -112,7 +114,7 @@ def speedup(row: dict[Any, Any], prefix: str) -> dict[str, str]:
 
 def rounds_to_settle(row: dict[Any, Any]) -> str:
     rounds = row.get("rounds_to_settle", math.nan)
-    return f"about {units.count(rounds)} rounds would settle it" if rounds > 0 else ""
+    return f"try {units.count(rounds)} rounds" if rounds > 0 else ""
 
 
 def provenance(folder: Folder) -> dict[str, str]:

@@ -24,6 +24,11 @@ def list_height(rows: int) -> float:
     return 0.9 + 0.27 * rows
 
 
+def file_name(key: str) -> str:
+    """A key may hold a variant's name, and so any character."""
+    return re.sub(r"\W", lambda match: "-" if match[0] == "." else f"%{ord(match[0]):02X}", key)
+
+
 def draw_interval(axes: Axes, row: dict[Any, Any], y: float, style: dict[str, Any]) -> None:
     axes.plot([row["speedup_low"], row["speedup_high"]], [y, y], color=style["color"], linewidth=2)
     axes.plot(row["speedup"], y, **style, markersize=5)
@@ -97,7 +102,7 @@ def scaling(run: Run) -> Iterator[Plot]:
             rows = rows.assign(x=pd.to_numeric(rows[key], errors="coerce"))
             if rows["x"].isna().any() or rows["x"].nunique() < 2:
                 continue
-            name = f"{stem}-{re.sub(r'[^A-Za-z0-9_]+', '-', key)}"
+            name = f"{stem}-{file_name(key)}"
             plot = Plot(name, f"{what} against {key}", "Lower is faster.", run.devices)
             for axes, panel in plot.panels(
                 by_keys(rows, [other for other in run.swept_keys if other != key])
@@ -129,9 +134,9 @@ def passes(run: Run) -> Iterator[Plot]:
         return
     caption = "The mean GPU time of each pass. The whole frame also includes the CPU's work."
     plot = Plot("passes", "Time by pass", caption, run.devices)
-    palette = COLOURS[:-1]  # Black would hide the frame's mark.
+
     fills: dict[str, dict[str, Any]] = {
-        name: {"facecolor": palette[n % len(palette)], "hatch": HATCHES[n // len(palette) % len(HATCHES)]}
+        name: {"facecolor": COLOURS[n % len(COLOURS)], "hatch": HATCHES[n // len(COLOURS) % len(HATCHES)]}
         for n, name in enumerate(rows["pass"].unique())
     }
     mark: dict[str, Any] = {"color": "black", "marker": "|", "markersize": 12, "linestyle": ""}
@@ -166,7 +171,8 @@ def distributions(run: Run) -> Iterator[Plot]:
             dots = np.quantile(times, np.linspace(0, 1, min(len(times), MAX_DOTS)), method="nearest")
             heights = y + jitter.uniform(-0.28, 0.28, len(dots))
             colour = styles[str(variant)]["color"]
-            axes.plot(dots, heights, ".", color=colour, markersize=4, alpha=0.5, mew=0, rasterized=True)
+            size = 8 if len(dots) < 50 else 5
+            axes.plot(dots, heights, ".", color=colour, markersize=size, alpha=0.6, mew=0, rasterized=True)
             axes.vlines(np.median(times), y - 0.38, y + 0.38, color="black", linewidth=1, zorder=3)
         axes.set_xlabel("frame time (ms)")
         name_rows(axes, run.variants)

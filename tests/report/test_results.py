@@ -112,3 +112,7 @@ def test_a_tight_budget_keeps_the_worst_view_of_each_case(tmp_path):
 )
 def test_cells_carry_their_units(column, value, text):
     assert units.cell(column, value) == text
+
+
+def test_a_swept_key_makes_a_harmless_file_name():
+    assert timing.file_name("variant.../$树.work") == "variant---%2F%24树-work"
