@@ -11,13 +11,11 @@ layout(location = 0) out uint cover;
 
 // How much of the pixel passes the alpha test, from the filtered alpha and its slope. `footprint` is in texels.
 float covered(Sprite sprite, vec2 at, float footprint) {
-    const float LAST = float(ATLAS_TILE_SIZE - 1);
-    vec2 place = clamp(at + LAST / 2.0, 0.0, LAST - 1e-3), share = fract(place);
-    int texel = int(stencil_start(sprite.picture.x)) + int(place.y) * int(ATLAS_TILE_SIZE) + int(place.x);
-    vec4 weights = stencil_weights(sprite.picture.y);
-    vec2 low = vec2(blended_alpha(stencils, texel, weights), blended_alpha(stencils, texel + 1, weights));
-    texel += int(ATLAS_TILE_SIZE);
-    vec2 high = vec2(blended_alpha(stencils, texel, weights), blended_alpha(stencils, texel + 1, weights));
+    vec2 place = stencil_place(at), share = fract(place);
+    uint texel = texelFetch(stencils, stencil_index(sprite.picture.x, ivec2(place))).x;
+    vec4 weights = tile_weights(sprite.picture.y);
+    vec2 low = vec2(blended_alpha(texel, 0, weights), blended_alpha(texel, 1, weights));
+    vec2 high = vec2(blended_alpha(texel, 2, weights), blended_alpha(texel, 3, weights));
     vec2 sides = mix(low, high, share.y), rises = high - low;
     vec2 slope = vec2(sides.y - sides.x, mix(rises.x, rises.y, share.x));
     float excess = mix(sides.x, sides.y, share.x) - 0.5;

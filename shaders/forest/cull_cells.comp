@@ -58,6 +58,7 @@ void main() {
         return;
     }
 #if LAST_LEVEL
+    if (length(abs(middle - frame.eye) + cell.size / 2.0) + forest.crown_radius < cull.range.x) return;
     uint first;
     if (reserve(INSTANCES, cell.trees, 1, cull.capacity, first) && reserve(LEAVES, 1, LANES_A_LEAF, cull.queue_capacity, slot)) {
         leaves[slot] = uvec2(place.x | place.y << 16, first);

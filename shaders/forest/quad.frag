@@ -15,12 +15,16 @@ void main() {
     if (shows_mesh(gl_FragCoord.xy, polygon.mesh_share)) discard;
 #endif
     impostor_model = int(polygon.species);
-    ImpostorView view = impostor_view(impostor_colours, impostor_table, normalize(polygon.eye));
+#if IMPOSTOR_CHOICE_VERTEX
+    ImpostorView view = polygon.view;
+#else
+    ImpostorView view = impostor_view(impostor_colours, impostor_table, normalize(IMPOSTOR_CHOICE_RAY == 1 ? polygon.eye - point : polygon.eye));
+#endif
     ImpostorSample surface = impostor_sample(impostor_colours, impostor_normals, view, point, polygon.eye, pixel);
     float alpha = impostor_alpha(surface.coverage, (point * view_axes(normalize(polygon.eye))).xy / pixel, floatBitsToUint(polygon.turn.x + polygon.radius));
     if (alpha == 0.0) discard;
     target = vec4(shade_impostor(surface.albedo, turned(surface.normal, polygon.turn)), alpha);
 #if IMPOSTOR_DEPTH_OUTPUT
-    gl_FragDepth = gl_FragCoord.z / max(1.0 - surface.depth / distance(point, polygon.eye), 1e-3);
+    gl_FragDepth = impostor_depth(gl_FragCoord.z, surface.depth, point, polygon.eye);
 #endif
 }

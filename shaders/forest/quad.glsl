@@ -11,18 +11,28 @@ struct Polygon {
     vec2 turn;
     uint species;
     float radius; // In metres.
+#if IMPOSTOR_CHOICE_VERTEX
+    ImpostorView view;
+#endif
 };
 
 // `centre` is from the eye.
 Polygon polygon_of(vec3 centre, float radius, float yaw, uint species) {
-    vec2 turn = turn_by(yaw);
-    vec3 seen = IMPOSTOR_PROJECTION_FLAT == 1 ? to_plane(centre) : centre;
-    return Polygon(turned_back(-seen, turn) / radius, 0.0, turn, species, radius);
+    Polygon polygon;
+    polygon.turn = turn_by(yaw);
+    polygon.eye = turned_back(IMPOSTOR_PROJECTION_FLAT == 1 ? -to_plane(centre) : -centre, polygon.turn) / radius;
+    polygon.mesh_share = 0.0;
+    polygon.species = species;
+    polygon.radius = radius;
+    impostor_model = int(species);
+#if IMPOSTOR_CHOICE_VERTEX
+    polygon.view = impostor_view(impostor_colours, impostor_table, normalize(polygon.eye));
+#endif
+    return polygon;
 }
 
 // One of the polygon's corners, along its right and up.
 vec2 corner_of(Polygon polygon, int corner) {
-    impostor_model = int(polygon.species);
     return impostor_corner(impostor_table, polygon.eye, corner, length(polygon.eye) / frame.focal_pixels);
 }
 

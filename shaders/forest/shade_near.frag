@@ -25,8 +25,8 @@ void main() {
     impostor_model = int(species_of_stencil(sprite.picture.x));
     ImpostorView view = impostor_view(impostor_colours, impostor_table, to_eye);
 
-    vec4 weights = bilinear_weights(unpackUnorm2x16(sprite.picture.y));
-    uint left = uint(dot(vec4(greaterThan(weights, vec4(0.0))), vec4(1.0, 2.0, 4.0, 8.0)));
+    vec4 weights = tile_weights(sprite.picture.y);
+    uint left = uint(dot(vec4(greaterThan(weights, vec4(1e-6))), vec4(1.0, 2.0, 4.0, 8.0)));
     ImpostorSample sum = ImpostorSample(vec3(0.0), 0.0, vec3(0.0), 0.0);
     while (left != 0) {
         uint i = findLSB(left);
@@ -41,5 +41,8 @@ void main() {
     sum.normal /= max(sum.coverage, 1e-6);
     sum.albedo /= IMPOSTOR_EDGES_PLAIN == 1 ? 1.0 : max(sum.coverage, 1e-6);
     target = vec4(lit(sum, turn), 1.0) * (float(coverage_of(cover)) / float(FULL));
+#ifdef DEBUG_LEVELS
+    target.rgb *= 3.0 * debug_colour(0);
+#endif
     gl_FragDepth = frame.near / hit.z;
 }

@@ -1,20 +1,15 @@
-// Stencils: the alpha of each 2x2 group of the atlas's tiles, in the four channels of one texture.
+// Stencils: the alpha of each 2x2 group of the atlas's tiles, so that one fetch gives the published blend.
 //
-// One fetch and a dot product with the tiles' weights give the published blend. Below the full size come levels
-// that hold the most alpha within a texel of each texel, to rule out whole blocks of pixels.
+// The published atlas has one sample a texel, so its alpha is one bit. A stencil's texel is eight nibbles, each with
+// a bit for each of the four tiles. The first four are the corners that a bilinear filter reads there. The others
+// tell whether anything is set within 1, 2, 4 and 8 texels of those, which rules out whole blocks of pixels.
 
 #include "impostor/layout.glsl"
 
-const uint STENCIL_LEVELS = 5;
+const uint CORNERS = 4, REACHES = 4;
 const uint GROUPS_A_SIDE = uint(IMPOSTOR_TILES - 1);
 
-uint stencil_level_start(uint level) {
-    uint side = ATLAS_TILE_SIZE >> level;
-    return (ATLAS_TILE_SIZE * ATLAS_TILE_SIZE - side * side) * 4 / 3;
-}
-
 uint stencil_number(uint species, uvec2 group) { return (species * GROUPS_A_SIDE + group.y) * GROUPS_A_SIDE + group.x; }
-uint stencil_start(uint stencil) { return stencil * stencil_level_start(STENCIL_LEVELS); }
 uint species_of_stencil(uint stencil) { return stencil / (GROUPS_A_SIDE * GROUPS_A_SIDE); }
 
 // Tile `i` of a stencil's four.
@@ -23,15 +18,25 @@ int tile_of_stencil(uint stencil, uint i) {
     return int(group + group / GROUPS_A_SIDE + (i & 1) + (i >> 1) * IMPOSTOR_TILES);
 }
 
-vec4 bilinear_weights(vec2 share) {
+// The four tiles' weights, from the `share` of `tile_group` in sixteen bits each.
+vec4 tile_weights(uint packed_share) {
+    vec2 share = vec2(ivec2(packed_share & 0xffffu, packed_share >> 16)) * (1.0 / 65535.0);
     return vec4(1.0 - share.x, share.x, 1.0 - share.x, share.x) * vec4(1.0 - share.yy, share.yy);
 }
 
-// The weights are scaled for the bytes of `blended_alpha`.
-vec4 stencil_weights(uint packed_share) { return bilinear_weights(unpackUnorm2x16(packed_share)) / 255.0; }
+// Where a point, in texels from a stencil's centre, lies among its texels.
+vec2 stencil_place(vec2 at) {
+    return clamp(at + float(ATLAS_TILE_SIZE - 1) / 2.0, 0.0, float(ATLAS_TILE_SIZE - 1));
+}
 
-float blended_alpha(usamplerBuffer stencils, int texel, vec4 weights) {
-    return dot(vec4(ivec4(texelFetch(stencils, texel).xxxx >> uvec4(0, 8, 16, 24)) & 255), weights);
+int stencil_index(uint stencil, ivec2 texel) {
+    return (int(stencil * ATLAS_TILE_SIZE) + texel.y) * int(ATLAS_TILE_SIZE) + texel.x;
+}
+
+// The blend of one nibble of a texel.
+float blended_alpha(uint texel, uint nibble, vec4 weights) {
+    vec4 alphas = mix(vec4(0.0), weights, notEqual(texel & uvec4(1, 2, 4, 8) << 4 * nibble, uvec4(0)));
+    return (alphas.x + alphas.y) + (alphas.z + alphas.w);
 }
 
 // The group that is blended from this direction, and how far across it the direction lies.

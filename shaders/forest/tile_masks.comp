@@ -36,14 +36,12 @@ bool may_cover(Sprite sprite, vec4 weights, vec3 ray) {
     vec3 hit = meet(sprite, ray), plane = to_plane(sprite.centre);
     // The half diagonal of a block and a pixel's soft edge, in texels. It grows as the ray grazes the plane.
     float slant = hit.z * length(ray) * inversesqrt(dot(plane, plane));
-    float reach = 2.9 / frame.focal_pixels * hit.z * slant * sprite.scale.x * length(plane.xz) + 0.5;
+    float reach = 2.9 / frame.focal_pixels * hit.z * slant * sprite.scale.x * length(plane.xz);
     const float HALF = float(ATLAS_TILE_SIZE / 2);
     if (hit.z <= 0.0 || max(abs(hit.x), abs(hit.y)) > HALF + reach) return false;
-    uint level = uint(max(int(floatBitsToUint(reach) >> 23) - 126, 1));
-    if (level >= STENCIL_LEVELS) return true;
-    uvec2 texel = uvec2(ivec2(clamp(hit.xy + HALF, 0.0, 2.0 * HALF - 1.0))) >> level;
-    uint index = stencil_start(sprite.picture.x) + stencil_level_start(level) + texel.y * (ATLAS_TILE_SIZE >> level) + texel.x;
-    return blended_alpha(stencils, int(index), weights) >= 0.48;
+    uint doublings = uint(max(int(floatBitsToUint(reach) >> 23) - 126, 0));
+    uint texel = texelFetch(stencils, stencil_index(sprite.picture.x, ivec2(stencil_place(hit.xy)))).x;
+    return doublings >= REACHES || blended_alpha(texel >> 4 * doublings, CORNERS, weights) >= 0.49;
 }
 
 // A mask for each block of one row of blocks, from the sprites' stencils.
@@ -51,7 +49,7 @@ bool mask_near(uint start, uint count, ivec2 corner, uint row) {
     uvec4 masks = uvec4(0);
     for (uint i = 0; i < count; i++) {
         Sprite sprite = read_sprite(sprites, texelFetch(chunk_texels, int(start + i)).x);
-        vec4 weights = stencil_weights(sprite.picture.y);
+        vec4 weights = tile_weights(sprite.picture.y);
         [[unroll]] for (uint block = 0; block < 4; block++) {
             vec3 ray = ray_through(vec2(corner) + (vec2(block, row) + 0.5) * float(BLOCK));
             masks[block] |= uint(!bool(MASKS) || may_cover(sprite, weights, ray)) << i;

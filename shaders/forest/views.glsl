@@ -6,7 +6,7 @@
 
 #include "forest/forest.glsl"
 
-const uint VIEWS_A_SIDE = 23, VIEWS = VIEWS_A_SIDE * VIEWS_A_SIDE;
+const uint VIEWS_A_SIDE = 21, VIEWS = VIEWS_A_SIDE * VIEWS_A_SIDE;
 const uint SIZES = 12;  // Each is smaller than the last by the square root of two.
 const uint HEDGE = 12;  // After them comes a column, averaged across the tree and over all yaws, for proxies.
 const float TEXELS_A_PIXEL = 1.4;

@@ -11,9 +11,9 @@ use super::shape::{Tree, foliage_tint, leaf_vertex, outward, trunk_path};
 use crate::scene::model::Model;
 
 const HEIGHT: f32 = 11.6;
-const CROWN_BASE: f32 = 3.1;
+const CROWN_BASE: f32 = 3.9;
 const CROWN_RADIUS: f32 = 2.7;
-const WHORLS: u32 = 19;
+const WHORLS: u32 = 18;
 
 /// Grows one.
 pub fn grow(random: &mut Pcg32) -> Model {
@@ -29,7 +29,7 @@ pub fn grow(random: &mut Pcg32) -> Model {
             let height = CROWN_BASE + (HEIGHT - 0.2 - CROWN_BASE) * rise + random.random_range(-0.15..0.15);
             let length =
                 (0.4 + (CROWN_RADIUS - 0.4) * (1.0 - rise)) * vigour * random.random_range(0.8..1.12);
-            let slope = -0.55 + 0.8 * rise * rise + random.random_range(-0.1..0.1);
+            let slope = -0.48 + 0.73 * rise * rise + random.random_range(-0.1..0.1);
             let tint = foliage_tint(random) * (0.75 + 0.25 * rise);
             bough(&mut tree, height, outward(angle), length, slope, tint);
         }

@@ -49,7 +49,7 @@ impl Tree {
             let along = (path[(ring + 1).min(last)] - before).normalize();
             across = across.reject_from_normalized(along).normalize();
             length += middle.distance(before);
-            let root_flare = if middle.y == 0.0 { 1.35 } else { 1.0 };
+            let root_flare = if middle.y == 0.0 { 1.2 } else { 1.0 };
             let radius = root_flare * (radii[0] + (radii[1] - radii[0]) * ring as f32 / last as f32);
             for side in 0..=sides {
                 let turn = side as f32 / sides as f32;
@@ -113,7 +113,7 @@ pub fn outward(angle: f32) -> Vec3 {
 
 /// A trunk's path from the origin up to `height`, which strays by up to `wander` at each step.
 pub fn trunk_path(random: &mut Pcg32, height: f32, steps: usize, wander: f32) -> Vec<Vec3> {
-    let mut path = vec![Vec3::ZERO, Vec3::Y * 0.6];
+    let mut path = vec![Vec3::ZERO, Vec3::Y * 0.9];
     path.extend(
         (1..=steps).map(|step| (scatter(random) * wander).with_y(height * step as f32 / steps as f32)),
     );

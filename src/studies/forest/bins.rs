@@ -1,5 +1,8 @@
 //! Bins one layer of sorted trees into the tiles of the screen. `shaders/forest/tiles.glsl` has the lists' layout.
 
+use std::cell::RefCell;
+use std::rc::Rc;
+
 use glam::UVec2;
 
 use super::budget::{Budget, TILE};
@@ -48,7 +51,8 @@ pub struct Bins {
     lines: Table<4>,
     spans: Table<2>,
     runs: Table<2>,
-    chunks: Table<1>,
+    /// Only one layer needs its chunks at a time, so they share them.
+    chunks: Rc<RefCell<Table<1>>>,
     used: Table<1>,
     rectangles: Table<4>,
     draw: Buffer,
@@ -58,6 +62,7 @@ impl Bins {
     /// Compiles the passes. `defines` say which layer this is.
     pub fn new(
         visible: Visible,
+        chunks: Rc<RefCell<Table<1>>>,
         passes: [&'static str; 4],
         defines: &Defines,
         setup: &Setup<'_>,
@@ -78,7 +83,7 @@ impl Bins {
             lines: Table::new(gpu, "lines", 0)?,
             spans: Table::new(gpu, "spans", count.y.into())?,
             runs: Table::new(gpu, "runs", per_tile)?,
-            chunks: Table::new(gpu, "chunks", 0)?,
+            chunks,
             used: Table::new(gpu, "used tiles", per_tile)?,
             rectangles: Table::new(gpu, "rectangles", per_tile)?,
             draw: Buffer::with_data(gpu, "draw rectangles", &[0u32, 1, 0, 0])?,
@@ -98,7 +103,7 @@ impl Bins {
         let quads = instances.div_ceil(QUAD);
         self.sprites.fit(&pass, 2 * instances)?;
         self.boxes.fit(&pass, instances)?;
-        self.chunks.fit(&pass, self.tiles.chunk_capacity * CHUNK_WORDS)?;
+        self.chunks.borrow_mut().fit(&pass, self.tiles.chunk_capacity * CHUNK_WORDS)?;
         self.lines.clear(&pass, quads * count.element_sum())?;
         self.spans.clear(&pass, count.y)?;
         self.used.clear(&pass, count.element_product())?;
@@ -118,8 +123,6 @@ impl Bins {
         );
         drop(pass);
 
-        let own = [&self.sprites.buffer, &self.boxes.buffer, &self.lines.buffer, &self.chunks.buffer];
-        frame.count("list_bytes", self.visible.list_bytes() + own.map(Buffer::size).iter().sum::<u64>());
         frame.count_on_device("chunks", self.visible.length(CHUNKS));
         self.visible.check(frame)
     }
@@ -137,6 +140,7 @@ impl Bins {
     }
 
     fn bind(&self, pass: &Commands, pipeline: &Pipeline) -> Result<()> {
+        let chunks = self.chunks.borrow();
         let resources: [(&str, &dyn Bind); _] = [
             ("Sprites", &self.sprites.buffer),
             ("sprites", &self.sprites.texels),
@@ -148,9 +152,9 @@ impl Bins {
             ("spans", &self.spans.texels),
             ("Runs", &self.runs.buffer),
             ("runs", &self.runs.texels),
-            ("Chunks", &self.chunks.buffer),
-            ("chunks", &self.chunks.texels),
-            ("chunk_texels", &self.chunks.texels),
+            ("Chunks", &chunks.buffer),
+            ("chunks", &chunks.texels),
+            ("chunk_texels", &chunks.texels),
             ("UsedTiles", &self.used.buffer),
             ("used_tiles", &self.used.texels),
             ("Rectangles", &self.rectangles.buffer),

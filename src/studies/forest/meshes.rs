@@ -9,7 +9,7 @@ use crate::scene::model::{Mesh, MeshOptions};
 use crate::study::Setup;
 use crate::{Error, Result};
 
-/// Meshes are chosen from among this many of the nearest trees. The twin of `MAX_MESHES` in GLSL.
+/// Meshes are chosen from among this many of the nearest trees.
 const MAX_MESHES: u32 = 32_768;
 const DRAW_BYTES: u64 = size_of::<vk::DrawIndexedIndirectCommand>() as u64;
 const INSTANCES: VertexStream<'static> = VertexStream {

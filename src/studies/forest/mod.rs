@@ -157,6 +157,7 @@ impl Study for ForestStudy {
             _ => 34 + 10,
         };
         u64::from(scene.count) * bytes_a_tree
+            + scene.models().count() as u64 * switches.impostor.bake.memory()
     }
 
     fn load(scene: &Scene, setup: &Setup<'_>) -> Result<Self> {

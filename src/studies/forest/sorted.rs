@@ -63,7 +63,6 @@ impl Technique for SortedForest {
         if let Some(polygons) = &self.polygons {
             polygons.draw(frame, &self.visible)?;
         }
-        frame.count("list_bytes", self.visible.list_bytes());
         self.visible.check(frame)
     }
 }

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::scene::impostor::{
-    BakeSwitches, Coverage, Framing, ImpostorSwitches, Layout, Projection, Quad, TileBlend,
+    BakeSwitches, Coverage, Framing, ImpostorSwitches, Layout, Projection, Quad, TileBlend, TileChoice,
 };
 use crate::scene::model::LeafMipmaps;
 use crate::{Error, Result};
@@ -90,16 +90,22 @@ impl Switches {
                 == (Layout::HemiOct, Framing::Sphere, TileBlend::Bilinear, Projection::Flat, Coverage::Test);
         let conflicts = [
             (
-                self.billboard == Tiles && !is_published,
+                self.billboard == Tiles && (impostor.tile_choice == TileChoice::Ray || impostor.depth_output),
                 "billboard",
-                "`tiles` draws the published impostor: `hemi_oct`, framed by the sphere, bilinear, flat and alpha-tested",
+                "`tiles` has no `depth_output`, and chooses one group of tiles for a whole tree",
+                "set `billboard = \"sorted\"`",
+            ),
+            (
+                self.billboard == Tiles && !(is_published && bake.bake_samples == 1),
+                "billboard",
+                "`tiles` draws the published impostor: `hemi_oct`, framed by the sphere, one sample a texel, bilinear, flat and alpha-tested",
                 "set `billboard = \"sorted\"` for any other",
             ),
             (
                 self.billboard == Tiles
-                    && !(bake.tile_size.is_power_of_two() && (32..=256).contains(&bake.tile_size)),
+                    && (![32, 64, 128, 256].contains(&bake.tile_size) || bake.tiles * bake.tile_size > 2048),
                 "tile_size",
-                "`tiles` needs a `tile_size` of 32, 64, 128 or 256",
+                "`tiles` needs a `tile_size` of 32, 64, 128 or 256, in an atlas of up to 2048 texels across",
                 "set `billboard = \"sorted\"` for any other",
             ),
             (

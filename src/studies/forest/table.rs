@@ -40,7 +40,7 @@ impl<const WORDS: usize> Table<WORDS> {
     pub fn fit(&mut self, commands: &Commands, length: u32) -> Result<()> {
         let length = u64::from(length);
         if length * Self::TEXEL_BYTES > self.buffer.size() {
-            let larger = Self::new(commands.gpu(), self.name, length + length / 8)?;
+            let larger = Self::new(commands.gpu(), self.name, length + length / 16)?;
             commands.keep_alive(std::mem::replace(self, larger));
         }
         Ok(())

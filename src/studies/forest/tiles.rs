@@ -3,6 +3,7 @@
 //! No triangle is set up for a tree, and a pixel stops at the first trees that cover it. There are two layers. The
 //! near one is found first, so that it can hide the far one, and shaded last, over it.
 
+use std::cell::RefCell;
 use std::rc::Rc;
 
 use super::atlases::Atlases;
@@ -61,9 +62,11 @@ impl TiledForest {
                 atlases.defines().flag("MASKS", switches.masks).flag("EARLY_OUT", switches.early_out);
             defines.flag("NEAR", near).flag("OCCLUSION", occlusion)
         };
+        let chunks = Rc::new(RefCell::new(Table::new(gpu, "chunks", 0)?));
         let bins = |passes, near, occlusion| {
             Bins::new(
                 Visible::new(forest, switches.cull, occlusion, setup)?,
+                chunks.clone(),
                 passes,
                 &defines(near, occlusion),
                 setup,

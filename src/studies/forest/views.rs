@@ -13,13 +13,14 @@ use crate::gpu::{Buffer, Commands};
 use crate::study::Setup;
 use crate::{Result, shader_struct};
 
-const VIEWS: u32 = 23 * 23;
+const VIEWS: u32 = 21 * 21;
 const SIZES: usize = 12;
 const TEXELS_A_PIXEL: f32 = 1.4;
 /// The radius in pixels of the trees that the largest pictures are for.
-const LARGEST: f32 = 28.0;
+const LARGEST: f32 = 26.0;
 const HEDGE_HEIGHT: u32 = 24;
-const STENCIL_LEVELS: u32 = 5;
+/// One for the atlas, one for the corners and one for each reach.
+const STENCIL_STEPS: u32 = 6;
 
 shader_struct! {
     struct Pictures {
@@ -54,27 +55,20 @@ impl Views {
     pub fn bake(forest: &Forest, atlases: &Atlases, setup: &Setup<'_>) -> Result<Self> {
         let (gpu, defines, bake) = (setup.gpu, atlases.defines(), atlases.switches.bake);
         // Beyond about half of the atlas's own size, a picture would hold nothing that the stencils do not.
-        let largest = LARGEST.min(bake.tile_size as f32 * 0.22);
+        let largest = LARGEST.min(bake.tile_size as f32 / 4.0);
         let (bakes, texel_count) = lay_out(forest, largest);
         let mut pictures = [Pictures::zeroed(); MAX_SPECIES * (SIZES + 1)];
         pictures.iter_mut().zip(&bakes).for_each(|(picture, bake)| *picture = bake.picture);
-        let stencil_count = forest.species.len() as u32 * (bake.tiles - 1).pow(2);
-        let stencil_texels = |level: u32| stencil_count * (bake.tile_size >> level).pow(2);
         let views = Self {
             most_pixels_a_radius: largest * 1.19,
             pictures: Buffer::with_data(gpu, "view pictures", &pictures)?,
             texels: Table::new(gpu, "views", texel_count.into())?,
             boxes: Table::new(gpu, "view boxes", u64::from(VIEWS) * bakes.len() as u64)?,
-            stencils: Table::new(
-                gpu,
-                "stencils",
-                (0..STENCIL_LEVELS).map(stencil_texels).sum::<u32>().into(),
-            )?,
+            stencils: bake_stencils(forest, atlases, setup)?,
         };
 
         let bake_views = setup.compute("forest/bake_views.comp", &defines)?;
         let bake_boxes = setup.compute("forest/bake_view_boxes.comp", &defines)?;
-        let bake_stencils = setup.compute("forest/bake_stencils.comp", &defines)?;
         gpu.run("bake views", |commands| {
             atlases.provide(commands);
             views.provide(commands);
@@ -87,12 +81,6 @@ impl Views {
             then(commands);
             commands.bind(&bake_boxes, &[("ViewBoxes", &views.boxes.buffer)])?;
             commands.dispatch_threads(VIEWS * bakes.len() as u32, GROUP);
-            commands.bind(&bake_stencils, &[("Stencils", &views.stencils.buffer)])?;
-            for level in 0..STENCIL_LEVELS {
-                then(commands);
-                commands.push(&[level, stencil_texels(level)]);
-                commands.dispatch_threads(stencil_texels(level), GROUP);
-            }
             Ok(())
         })?;
         Ok(views)
@@ -105,6 +93,30 @@ impl Views {
         commands.provide("view_boxes", &self.boxes.texels);
         commands.provide("stencils", &self.stencils.texels);
     }
+}
+
+fn bake_stencils(forest: &Forest, atlases: &Atlases, setup: &Setup<'_>) -> Result<Table<1>> {
+    let bake = atlases.switches.bake;
+    let texels = forest.species.len() as u32 * ((bake.tiles - 1) * bake.tile_size).pow(2);
+    let table = || Table::new(setup.gpu, "stencils", texels.into());
+    let (mut before, mut after) = (table()?, table()?);
+    let pipelines =
+        (0..3).map(|step| setup.compute("forest/bake_stencils.comp", &atlases.defines().with("STEP", step)));
+    let pipelines = pipelines.collect::<Result<Vec<_>>>()?;
+    for step in 0..STENCIL_STEPS {
+        setup.gpu.run("bake stencils", |commands| {
+            atlases.provide(commands);
+            commands.bind(
+                &pipelines[step.min(2) as usize],
+                &[("before", &before.texels), ("After", &after.buffer)],
+            )?;
+            commands.push(&step);
+            commands.dispatch_threads(texels, GROUP);
+            Ok(())
+        })?;
+        std::mem::swap(&mut before, &mut after);
+    }
+    Ok(before)
 }
 
 /// Every set of pictures, species by species, and how many texels they have in all.

@@ -250,23 +250,6 @@ impl Visible {
             "a list of trees overflowed, so some would be missing from the picture",
         )
     }
-
-    /// The size of the lists, which grow with what is in view.
-    pub fn list_bytes(&self) -> u64 {
-        let Self { queues, leaves, unsorted, links, buckets, starts, sorted, .. } = self;
-        [
-            &queues.buffer,
-            &leaves.buffer,
-            &unsorted.buffer,
-            &links.buffer,
-            &buckets.buffer,
-            &starts.buffer,
-            &sorted.buffer,
-        ]
-        .iter()
-        .map(|buffer| buffer.size())
-        .sum()
-    }
 }
 
 #[test]
