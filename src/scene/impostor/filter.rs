@@ -5,7 +5,7 @@ use std::ops::{Add, Mul};
 use glam::{UVec2, Vec4};
 
 use super::{BakeSwitches, Edges};
-use crate::scene::model::texels::{Grid, encode_srgb, encode_unorm};
+use crate::scene::model::texels::{Grid, decode_srgb, encode_srgb, encode_unorm};
 
 /// The mean of a texel's samples. Those that miss the model count as zero.
 #[derive(Clone, Copy, Debug, Default)]
@@ -73,6 +73,15 @@ pub(super) fn tile_levels(picture: Grid<Texel>, switches: &BakeSwitches) -> Vec<
         [colours, normals]
     };
     means.iter().zip(&surfaces).take(count).enumerate().map(encode).collect()
+}
+
+/// A tile's premultiplied colours as straight ones, spread into its empty texels.
+pub(super) fn unpremultiplied(colours: &Grid<[u8; 4]>) -> Grid<[u8; 4]> {
+    let picture =
+        Grid::from_fn(colours.size, |at| Texel { colour: decode_srgb(colours[at]), shape: Vec4::ZERO });
+    let means: Vec<_> = std::iter::successors(Some(picture), Grid::halved).collect();
+    let surface = spread(&means).swap_remove(0);
+    Grid::from_fn(colours.size, |at| encode_srgb(surface[at].colour.with_w(means[0][at].coverage())))
 }
 
 /// What the covered part of each texel looks like, at every level. An empty texel looks like its

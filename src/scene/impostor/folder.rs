@@ -3,12 +3,13 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use glam::{UVec2, Vec3, Vec4};
+use glam::{UVec2, Vec3};
 use image::{ImageFormat, RgbaImage};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::atlas::sheet;
+use super::filter::unpremultiplied;
 use super::framing::cutouts;
 use super::{Atlas, Edges, ImpostorSwitches, Subject, Tile, ktx, view_axes};
 use crate::gpu::{Gpu, Shaders};
@@ -97,9 +98,11 @@ pub fn write_folder(
     let _ = fs::remove_file(folder.join(MANIFEST));
 
     let premultiplied = switches.bake.edges == Edges::Premultiplied;
-    let sheets = [0, 1].map(|texture| {
-        sheet(&texels.iter().map(|tile| &tile[0][texture]).collect::<Vec<_>>(), switches.bake.tiles)
-    });
+    // PNG's alpha is never premultiplied, and every tool that opens one relies on that.
+    let straight = |colours: &Grid<_>| if premultiplied { unpremultiplied(colours) } else { colours.clone() };
+    let colours: Vec<_> = texels.iter().map(|tile| straight(&tile[0][0])).collect();
+    let normals = texels.iter().map(|tile| &tile[0][1]).collect();
+    let sheets = [colours.iter().collect(), normals].map(|tiles: Vec<_>| sheet(&tiles, switches.bake.tiles));
     let mut textures = serde_json::Map::new();
     for (number, (name, levels)) in TEXTURES.into_iter().zip([&atlas.colours, &atlas.normals]).enumerate() {
         let shape = atlas.shapes()[number];
@@ -111,7 +114,7 @@ pub fn write_folder(
         });
         textures.insert(name.to_owned(), entry);
     }
-    write("contact-sheet.png".to_owned(), &png(&contact_sheet(&sheets[0], atlas.tile_size, premultiplied))?)?;
+    write("contact-sheet.png".to_owned(), &png(&contact_sheet(&sheets[0], atlas.tile_size))?)?;
 
     let oriented = |&tile: &Tile| {
         let axes = view_axes(tile.direction.into());
@@ -258,11 +261,10 @@ fn png(picture: &Grid<[u8; 4]>) -> Result<Vec<u8>> {
 }
 
 /// The colours over a chequered sky, for a person to look at.
-fn contact_sheet(colours: &Grid<[u8; 4]>, tile_size: UVec2, premultiplied: bool) -> Grid<[u8; 4]> {
+fn contact_sheet(colours: &Grid<[u8; 4]>, tile_size: UVec2) -> Grid<[u8; 4]> {
     Grid::from_fn(colours.size, |at| {
         let sky = BACKGROUND * if (at / tile_size).element_sum().is_multiple_of(2) { 1.0 } else { 1.25 };
         let colour = decode_srgb(colours[at]);
-        let covered: Vec4 = if premultiplied { colour } else { colour * colour.w };
-        encode_srgb((covered + sky * (1.0 - colour.w)).with_w(1.0))
+        encode_srgb(sky.lerp(colour, colour.w).with_w(1.0))
     })
 }

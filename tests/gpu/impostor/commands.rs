@@ -100,6 +100,12 @@ fn the_files_are_what_the_format_describes() {
         assert_eq!((layers.as_chunks().0[offset as usize], last.len()), (texel, 25 * 4));
         assert_eq!(ktx.is_alpha_premultiplied(), Some(name == "colour"));
     }
+    // Straight alpha: the brick's own colours reach through its edges into the empty texels.
+    let colours = image::open(file("colour.png")).unwrap().into_rgba8();
+    assert!(
+        colours.pixels().any(|texel| texel[3] == 0)
+            && colours.pixels().all(|texel| texel.0[..3].iter().all(|&level| level > 55))
+    );
     assert_eq!(image::image_dimensions(file("contact-sheet.png")).unwrap(), (size.as_uvec2() * 5).into());
     assert_eq!(inspect(&file(""))["triangles"], 12);
 }
@@ -164,7 +170,8 @@ fn inspect_reports_triangles_and_bounds_after_node_transforms() {
 
 #[test]
 fn the_khronos_samples_and_real_trees_are_read_whole() {
-    let Some(data) = outside_data("") else { return };
+    let Some(data) = outside_data("gltf") else { return };
+    let data = data.join("..");
     let models = [
         ("gltf/Box With Spaces/Box With Spaces.gltf", 12, None),
         ("gltf/BoxInterleaved.glb", 12, None),
