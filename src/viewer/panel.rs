@@ -29,10 +29,11 @@ impl Panel<'_> {
                 section(ui, "View", true, |ui| self.view(ui));
 
                 let (plan, variant) = (self.plan, format!("variant.{}", self.controls.current));
+                let fields = |table| plan.experiment.shape(table).map_or(&[][..], Shape::fields);
+                self.table(ui, "Scene", "scene", fields("scene"));
                 self.table(ui, "Switches", &variant, plan.case.study.switches.fields());
-                for (title, table) in [("Scene", "scene"), ("Camera", "camera"), ("Measure", "measure")] {
-                    self.table(ui, title, table, plan.experiment.shape(table).map_or(&[], Shape::fields));
-                }
+                self.table(ui, "Camera", "camera", fields("camera"));
+                self.table(ui, "Measure", "measure", fields("measure"));
             });
         });
     }

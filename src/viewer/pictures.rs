@@ -63,7 +63,7 @@ impl Pictures {
                     cells.map(|(cell, take)| fitted(cell, take.view.size, ui.pixels_per_point())).collect();
                 for (at, &place) in places.iter().enumerate() {
                     picture(at, place);
-                    label(place, Align2::LEFT_TOP, self.title(at));
+                    label(place, Align2::RIGHT_TOP, self.title(at));
                 }
             }
             Layout::Wipe => {

@@ -9,6 +9,7 @@ use crate::Result;
 use crate::experiment::{Case, Experiment};
 
 /// A key of a table such as `scene` or `variant.tuned`, and its new value. `None` is its default.
+/// The key of an inner table is dotted.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Edit {
     pub table: String,
@@ -87,10 +88,13 @@ impl Plan {
     }
 
     pub fn value(&self, table: &str, key: &str) -> Option<&Value> {
-        match table.strip_prefix("variant.") {
-            Some(name) => self.case.variant(name).ok()?.switches.get(key),
-            None => self.tables.get(table)?.get(key),
-        }
+        let table = match table.strip_prefix("variant.") {
+            Some(name) => &self.case.variant(name).ok()?.switches,
+            None => self.tables.get(table)?.as_table()?,
+        };
+        let mut names = key.split('.');
+        let outermost = table.get(names.next()?)?;
+        names.try_fold(outermost, |value, name| value.get(name))
     }
 
     pub fn is_edited(&self, table: &str, key: &str) -> bool {

@@ -15,20 +15,44 @@ const CONTROL_WIDTH: f32 = 125.0;
 const MAX_ITEMS: usize = 32;
 
 pub fn show(ui: &mut Ui, plan: &Plan, table: &str, fields: &[Field], actions: &mut Vec<Action>) {
-    Grid::new(table).num_columns(3).min_col_width(0.0).show(ui, |ui| {
-        for field in fields {
-            let (key, is_edited) = (&field.name, plan.is_edited(table, &field.name));
-            let name = if is_edited { RichText::new(key).strong() } else { RichText::new(key) };
-            ui.label(name).on_hover_text(format!("{}\n\nIt takes {}.", field.about, field.shape));
-            if let Some(value) = control(ui, Id::new((table, key)), field, plan.value(table, key)) {
-                actions.push(Action::Edit(Edit::new(table, key, value)));
+    show_below(ui, plan, table, "", fields, actions);
+}
+
+/// `prefix` is the way to `fields` within the table, such as `forest.`. Inner tables come last, folded.
+fn show_below(
+    ui: &mut Ui,
+    plan: &Plan,
+    table: &str,
+    prefix: &str,
+    fields: &[Field],
+    actions: &mut Vec<Action>,
+) {
+    let (groups, plain): (Vec<_>, Vec<_>) =
+        fields.iter().partition(|field| matches!(field.shape, Shape::Table(_)));
+    Grid::new((table, prefix)).num_columns(3).min_col_width(0.0).show(ui, |ui| {
+        for field in plain {
+            let key = format!("{prefix}{}", field.name);
+            let (name, is_edited) = (RichText::new(&field.name), plan.is_edited(table, &key));
+            let about = format!("{}\n\nIt takes {}.", field.about, field.shape);
+            ui.label(if is_edited { name.strong() } else { name }).on_hover_text(about);
+            let value = plan.value(table, &key).or(field.default.as_ref());
+            if let Some(value) = control(ui, Id::new((table, &key)), field, value) {
+                actions.push(Action::Edit(Edit::new(table, &key, value)));
             }
             if is_edited && ui.small_button("↺").on_hover_text("Back to the file's value").clicked() {
-                actions.push(Action::Revert(table.to_owned(), key.clone()));
+                actions.push(Action::Revert(table.to_owned(), key));
             }
             ui.end_row();
         }
     });
+    for group in groups {
+        let default = |name: &str| group.default.as_ref()?.get(name).cloned();
+        let inner =
+            group.shape.fields().iter().map(|field| Field { default: default(&field.name), ..field.clone() });
+        let (inner, prefix) = (inner.collect::<Vec<_>>(), format!("{prefix}{}.", group.name));
+        let folded = ui.collapsing(&group.name, |ui| show_below(ui, plan, table, &prefix, &inner, actions));
+        folded.header_response.on_hover_text(&group.about);
+    }
 }
 
 /// Returns the new value, if the user gave one. That may be `None`, for the default.

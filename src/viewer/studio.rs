@@ -132,13 +132,17 @@ impl Studio<'_> {
         let on_path = set.scene.camera(shot.frame);
         delivery.on_path = Some(Pilot::new(on_path, &set.scene.stage()));
 
+        // An actor that a change has left behind follows the new camera too.
         let shot = Shot { camera: shot.camera.or(Some(on_path)), ..shot.clone() };
-        for name in &shot.variants {
+        for variant in shot.variants.iter().filter_map(|name| set.scene.case.variant(name).ok()) {
+            let name = &variant.name;
             let mut seat = self.seats.shift_remove(name).unwrap_or_default();
-            delivery
-                .takes
-                .extend(seat.take(set, name, &shot, self.tell, |error| experiment.blame(error, Some(name))));
-            delivery.errors.extend(seat.error.clone().filter(|error| !delivery.errors.contains(error)));
+            match seat.take(set, variant, &shot, self.tell).transpose() {
+                Ok(take) => delivery.takes.extend(take),
+                Err(error) => delivery.errors.push(error.context(format!("variant `{name}`"))),
+            }
+            let error = seat.error.clone().map(|error| experiment.blame(error, Some(name)));
+            delivery.errors.extend(error.filter(|error| !delivery.errors.contains(error)));
             self.seats.insert(name.clone(), seat);
         }
         let is_of_this_scene = |actor: &Actor| Rc::ptr_eq(&actor.set_shaders, &set.shaders);
@@ -172,34 +176,31 @@ impl Studio<'_> {
 }
 
 impl Seat {
+    /// A frame of the newest preparation that works. Whether a frame works may depend on the camera.
     fn take(
         &mut self,
         set: &Set,
-        name: &str,
+        variant: &Variant,
         shot: &Shot,
         tell: &dyn Fn(News),
-        blame: impl Fn(Error) -> Error,
-    ) -> Option<Take> {
+    ) -> Option<Result<Take>> {
         let (case, debug_view) = (&set.scene.case, shot.debug_view);
-        let variant = case.variant(name).ok()?;
         if !self.tried.as_ref().is_some_and(|(tried, view)| Rc::ptr_eq(tried, case) && *view == debug_view) {
             (self.tried, self.error) = (Some((case.clone(), debug_view)), None);
             if !self.actor.as_ref().is_some_and(|actor| actor.fits(set, variant, debug_view)) {
-                tell(News::Busy(format!("Preparing {name}")));
-                // Some faults of a shader show only when it is bound, so the old actor stays until the new has drawn.
-                match Actor::new(set, variant, debug_view)
-                    .and_then(|mut actor| Ok((actor.take(shot)?, actor)))
-                {
+                tell(News::Busy(format!("Preparing {}", variant.name)));
+                match Actor::new(set, variant, debug_view).map(|mut actor| (actor.take(shot), actor)) {
+                    Err(error) => self.error = Some(error),
+                    // Some faults of a shader show only when it is bound.
+                    Ok((Err(error), _)) if self.actor.is_some() => self.error = Some(error),
                     Ok((take, actor)) => {
                         self.actor = Some(actor);
                         return Some(take);
                     }
-                    Err(error) => self.error = Some(blame(error)),
                 }
             }
         }
-        let take = self.actor.as_mut()?.take(shot);
-        take.map_err(|error| (self.actor, self.error) = (None, Some(blame(error)))).ok()
+        Some(self.actor.as_mut()?.take(shot))
     }
 }
 
