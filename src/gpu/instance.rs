@@ -72,7 +72,7 @@ impl Instance {
         let raw = unsafe { entry.create_instance(&info.enabled_extension_names(&extensions), None) }
             .map_err(|cause| match cause {
                 vk::Result::ERROR_LAYER_NOT_PRESENT => {
-                    Error::input("Vulkan's validation layer is not installed")
+                    Error::input("Vulkan's validation layer is not installed, or cannot be loaded")
                         .help("run `scripts/setup`, or install `vulkan-validationlayers` or the Vulkan SDK")
                 }
                 vk::Result::ERROR_OUT_OF_HOST_MEMORY => cause.into(),

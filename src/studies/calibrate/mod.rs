@@ -31,7 +31,7 @@ pub struct Calibrate {
 
 impl Default for Calibrate {
     fn default() -> Self {
-        Self { count: 4096, steps: 1000, passes: 4 }
+        Self { count: 3072, steps: 1000, passes: 4 }
     }
 }
 
