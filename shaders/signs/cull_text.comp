@@ -2,19 +2,19 @@
 // Culls both sides of each sign. Each that is left becomes a draw of its glyphs, unless its board shows its tile.
 
 #include "signs/store.glsl"
-
-layout(local_size_x = WORKGROUP_SIZE) in;
+#include "signs/surveyed.glsl"
 
 layout(push_constant, scalar) uniform Options { bool is_counting; };
 
-layout(binding = 1) uniform usamplerBuffer placements;
-layout(binding = 3) buffer Totals {
+layout(binding = 1) buffer Totals {
     uint draw_count;
-    uint counters[5];
+    uint counters[6];
 };
 layout(binding = 4) writeonly buffer Draws { IndexedDraw draws[]; };
 
-const uint SIDES_BLANK = 0, SIDES_FACING_AWAY = 1, SIDES_DRAWN = 2, GLYPHS = 3, SIDE_QUAD_COUNT = 4;
+const uint SIDES_BLANK = 0, SIDES_FACING_AWAY = 1, SIDES_DRAWN = 2, GLYPHS = 3, SIDE_QUAD_COUNT = 4, SIDES_HIDDEN = 5;
+
+const float TEXT_REACH = 0.03; // How far text may stand off its board, or overhang it.
 
 void count(uint counter, uint amount) {
     if (is_counting) {
@@ -34,25 +34,34 @@ void cull(Placement sign, uint index) {
         count(SIDES_FACING_AWAY, 1);
         return;
     }
+    // A painted side is the boards' business, and is tested here only to be counted.
+    bool painted = is_painted(sign, side);
+    if (painted && !is_counting) {
+        return;
+    }
+    Part board = part_at((sign.pose >> 4) * MAX_PARTS);
+    if (is_hidden(sign, board.center, board.half_size + (painted ? 0.0 : TEXT_REACH))) {
+        count(SIDES_HIDDEN, 1);
+        return;
+    }
     count(SIDES_DRAWN, 1);
 
-    if (is_painted(sign, side)) {
+    if (painted) {
         count(SIDE_QUAD_COUNT, 1);
     } else if (side.glyphs > 0u) {
         uint skipped = hides_outline(sign, side) ? side.outline_quads : 0u;
         uint quads = side.outline_quads + side.glyphs - skipped;
-        draws[atomicAdd(draw_count, 1u)] = IndexedDraw(6u * quads, 1u, 0u, int(4u * (side.first_quad + skipped)), index);
+        int first_vertex = int(4u * (side.first_quad + skipped));
+        draws[atomicAdd(draw_count, 1u)] = IndexedDraw(6u * quads, 1u, 0u, first_vertex, index);
         count(GLYPHS, side.glyphs);
     }
 }
 
 void main() {
-    uint index = thread_index();
-    if (index < textureSize(placements)) {
-        Placement sign = placement_from(texelFetch(placements, int(index)));
-        if (is_in_view(sign)) {
-            cull(sign, 2u * index);
-            cull(sign, 2u * index + 1u);
-        }
+    Placement sign;
+    uint index;
+    if (take_sign(sign, index)) {
+        cull(sign, 2u * index);
+        cull(sign, 2u * index + 1u);
     }
 }

@@ -1,5 +1,6 @@
 #version 460
-// A face of a box. Where it was stretched, it takes the colour of the neighbour that it covers.
+// A face of a box. Where it was stretched, it takes the colour of the neighbour that it covers, and since
+// the shader knows where that edge is, it smooths it.
 
 #include "signs/pieces.glsl"
 
@@ -19,9 +20,8 @@ void main() {
     vec2 coverage = textureLod(surface, uv_and_place.xy, 0.0).rg;
     colour += (first_paint - colour) * coverage.r + (second_paint.rgb - colour * second_paint.a) * coverage.g;
 #endif
-#if FINISH != SLIVER
-    colour = uv_and_place.w > 1.0001 ? colours[2] : uv_and_place.z > 1.0001 ? colours[1] : colour;
-#endif
+    vec2 beyond = clamp((uv_and_place.zw - 1.0) / max(fwidth(uv_and_place.zw), 1e-6) + 0.5, 0.0, 1.0);
+    colour = mix(mix(colour, colours[1], beyond.x), colours[2], beyond.y);
 #if FINISH == GRAINED
     colour *= texture(surface, uv_and_place.xy).r;
 #endif

@@ -35,14 +35,8 @@ vec2 paint(Placement sign, uint index, vec2 point) {
 #endif
 
 void main() {
-#if FINISH == SLIVER
-    int piece = gl_VertexIndex / 3, vertex = gl_VertexIndex % 3;
-    vec2 corner = vec2((vertex & 1) != 0 ? 1.0 : -1.0, vertex == 2 ? 1.0 : -1.0);
-#else
-    int piece = gl_VertexIndex / 4;
     vec2 corner = 2.0 * corner_of(gl_VertexIndex) - 1.0;
-#endif
-    Placement sign = placement_from(texelFetch(pieces, int(starts[FINISH]) + piece));
+    Placement sign = placement_from(texelFetch(pieces, gl_InstanceIndex + gl_VertexIndex / 4));
     Part part = part_at(bitfieldExtract(sign.pose, 4, 4));
     vec3 facing = normal_of(sign.pose);
     vec3 eye = turned_back(frame.cull_eye - sign.center, facing) - part.center;
@@ -57,16 +51,15 @@ void main() {
     // Where the corner behind this one appears in the face's plane. A stretched edge moves out to it, never in.
     float depth = dot(part.half_size, axis);
     vec3 shift = (eye - position) * (2.0 * depth / (abs(dot(eye, axis)) + depth));
-#if FINISH == SLIVER
-    float width = dot(2.0 * part.half_size + abs(shift), across);
-    position += across * (dot(shift / 2.0 - position, across) + (vertex == 2 ? 0.0 : corner.x * width));
-#else
-    position += outwards * max(shift * outwards, 0.0) * float(bitfieldExtract(sign.pose, 10, 1));
-#endif
+    vec3 stretch = max(shift * outwards, 0.0) * float(bitfieldExtract(sign.pose, 10, 1));
+    position += outwards * stretch;
 
-    vec3 place = position / part.half_size * towards;
+    // A neighbour that the camera does not see is never reached.
+    vec3 place = position / part.half_size * towards * step(part.half_size, abs(eye));
     position += part.center;
     gl_Position = clip_from_world(sign.center + turned(position, facing));
+    // A stretched edge sinks a little, or in a wall of signs it would fight with the next board.
+    gl_Position.z *= 1.0 - (stretch.x + stretch.z > 0.0 ? depth / 2.0 : 0.0) / length(eye);
 #if FINISH == PAINTED
     vec2 uv = paint(sign, 2u * (sign.pose >> 11) + uint(eye.z < 0.0), vec2(position.x * towards.z, position.y));
 #else

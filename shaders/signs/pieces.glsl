@@ -5,13 +5,10 @@
 #include "signs/store.glsl"
 #endif
 
-// How a piece is finished. Each has its own list and pipeline.
+// How a piece is finished. Each has its own pipeline.
 #define GRAINED 0 // With the wood's grain.
 #define PAINTED 1 // With its side's tile.
 #define PLAIN 2   // In flat colours.
-#define SLIVER 3  // In flat colours, as one triangle of the same area.
-
-layout(push_constant, scalar) uniform Lists { uvec4 starts; };
 
 uint piece_bits(uint rotation, uint part, uint axis, uint is_stretched, uint sign) {
     return rotation | part << 4 | axis << 8 | is_stretched << 10 | sign << 11;

@@ -38,15 +38,13 @@ impl FacingRule {
     /// Whether a camera at `eye` skips the front (0) or the back (1) of `sign`.
     #[inline]
     pub(super) fn culls(self, sign: &Sign, side: usize, eye: Vec3) -> bool {
+        let ahead = if side == 0 { 1.0 } else { -1.0 };
+        let (distance, shape) = (sign.normal().dot(eye - sign.center()), sign.kind.shape());
         match self {
             Self::None => false,
-            Self::BlockCenter => {
-                let distance = sign.normal().dot(eye - sign.center());
-                if side == 0 { distance < -BLOCK_CENTER_MARGIN } else { distance > BLOCK_CENTER_MARGIN }
-            }
+            Self::BlockCenter => ahead * distance < -BLOCK_CENTER_MARGIN,
             Self::TextPlane => {
-                let plane = sign.text_plane(side);
-                plane.normal.dot(eye - plane.center) < -TEXT_PLANE_MARGIN
+                ahead * (distance - shape.board_depth) - shape.text_offset < -TEXT_PLANE_MARGIN
             }
         }
     }

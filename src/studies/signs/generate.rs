@@ -43,16 +43,15 @@ pub fn signs(count: usize, height: u32, seed: u64) -> Vec<Sign> {
             break at;
         }
     };
-    let sign = |_| {
-        let at = free_block(&mut random);
+    let mut blocks: Vec<IVec3> = (0..count).map(|_| free_block(&mut random)).collect();
+    // A game keeps its blocks by chunk, so neighbours in space are neighbours in memory.
+    blocks.sort_by_key(|at| (at.x >> 4, at.z >> 4));
+    let sign = |at| {
         let kind = pick(&mut random, &Kind::ALL);
         let rotation = random.random_range(0..16) & if kind.is_on_wall() { 12 } else { 15 };
         Sign::new(at, kind, rotation, sides(kind, &mut random))
     };
-    let mut signs: Vec<Sign> = (0..count).map(sign).collect();
-    // A game keeps its blocks by chunk, so neighbours in a list are neighbours in space.
-    signs.sort_by_cached_key(|sign| (sign.at.x >> 4, sign.at.z >> 4));
-    signs
+    blocks.into_iter().map(sign).collect()
 }
 
 /// New text for a sign of this kind. One front in twenty is blank, and three backs in twenty.
@@ -78,6 +77,7 @@ fn line(room: usize, random: &mut Pcg32) -> Vec<Span<'static>> {
         13..33 => random.random_range(1..2000).to_string(),
         _ => pick(random, &WORDS).to_owned(),
     };
+    text.reserve_exact(room - text.len());
     loop {
         let word = pick(random, &WORDS);
         if text.len() + 1 + word.len() > room {

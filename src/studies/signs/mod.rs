@@ -1,7 +1,7 @@
 //! Two-sided sign text: what culling the side that faces away saves, and what it loses.
 //!
 //! The published rule is from the wiki of the Minecraft mod Camera Culling; `facing.rs` has it, beside the
-//! exact one. A frame draws `boards/`, and then `text/`.
+//! exact one. A frame draws `boards/` and then `text/`, after `survey.rs` if the device culls.
 
 mod boards;
 mod build;
@@ -11,6 +11,7 @@ mod generate;
 mod settings;
 mod shared;
 mod sign;
+mod survey;
 mod text;
 mod tour;
 
@@ -25,6 +26,7 @@ pub use sign::{Dye, Facing, Kind};
 
 use self::edits::EditedSigns;
 use self::sign::{Sign, VIEW_DISTANCE};
+use self::survey::Survey;
 use self::text::Store;
 use self::tour::Tour;
 use crate::Result;
@@ -68,8 +70,8 @@ impl Signs {
                 ..Stage::sphere(Vec3::new(origin.x, center.y, origin.y), FRAMED_RADIUS)
             },
         };
-        // There is no ground, so paths go through the middle of the signs.
-        let level = stage.centre.y - 1.7;
+        // A walker is on the lowest signs' floor, or among a high stack of them, in the middle of it.
+        let level = low.y.max(stage.centre.y - 1.7);
         let stage = Stage { ground: Rc::new(move |_| level), ..stage };
         let signs = EditedSigns::new(signs, scene.edits, scene.seed.into());
         Ok(Self { signs, fonts: scene.load_fonts()?, stage, tour })
@@ -99,7 +101,7 @@ impl Study for Signs {
         let bytes_a_sign = match switches.layout {
             Layout::EveryFrame => 2500,
             Layout::Cached => 4000,
-            Layout::Resident => 6500,
+            Layout::Resident => 8000,
         };
         u64::from(scene.generated().unwrap_or(0)) * bytes_a_sign
     }
@@ -127,9 +129,11 @@ impl Study for Signs {
         let is_resident = switches.text && switches.layout == Layout::Resident;
         let store =
             is_resident.then(|| Store::new(setup.gpu, signs.signs(), &self.fonts, switches)).transpose()?;
+        let is_surveyed = is_resident || switches.boards != BoardStyle::Instanced;
+        let survey = is_surveyed.then(|| Survey::new(signs.signs(), switches, setup)).transpose()?;
         let mut layers = vec![boards::prepare(signs.signs(), switches, setup)?];
         layers.extend(text::prepare(signs.signs(), &self.fonts, switches, setup)?);
-        Ok(Box::new(Painter { signs, store, layers }))
+        Ok(Box::new(Painter { signs, store, survey, layers }))
     }
 }
 
@@ -140,6 +144,8 @@ struct Subject<'a> {
     edited: &'a [usize],
     /// Their text, if it is resident. Shaders are already provided with its `sides`.
     store: Option<&'a Store>,
+    /// Those that are in view, if the device culls.
+    survey: Option<&'a Survey>,
 }
 
 /// One way of drawing the boards, or the text.
@@ -150,6 +156,7 @@ trait Layer {
 struct Painter {
     signs: EditedSigns,
     store: Option<Store>,
+    survey: Option<Survey>,
     layers: Vec<Box<dyn Layer>>,
 }
 
@@ -159,7 +166,15 @@ impl Technique for Painter {
         if let Some(store) = &mut self.store {
             store.update(frame, self.signs.signs(), &edited)?;
         }
-        let subject = Subject { signs: self.signs.signs(), edited: &edited, store: self.store.as_ref() };
+        if let Some(survey) = &self.survey {
+            survey.run(frame, self.signs.signs())?;
+        }
+        let subject = Subject {
+            signs: self.signs.signs(),
+            edited: &edited,
+            store: self.store.as_ref(),
+            survey: self.survey.as_ref(),
+        };
         self.layers.iter_mut().try_for_each(|layer| layer.draw(frame, &subject))
     }
 

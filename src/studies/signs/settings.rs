@@ -27,7 +27,7 @@ pub struct Scene {
     /// The signs themselves.
     #[schemars(length(min = 1, max = MAX_SIGNS))]
     pub signs: Option<Vec<ListedSign>>,
-    /// How many blocks high the generated signs are scattered, or more if they would fill half of those.
+    /// How many blocks high the generated signs are scattered. They go higher if they would fill half of that.
     #[schemars(range(min = 1, max = 256))]
     pub height: u32,
     /// The fraction of the signs that get new text in each frame.
@@ -42,7 +42,7 @@ pub struct Scene {
 
 impl Default for Scene {
     fn default() -> Self {
-        Self { count: None, file: None, signs: None, height: 24, edits: 0.0, font: None, seed: 1 }
+        Self { count: None, file: None, signs: None, height: 1, edits: 0.0, font: None, seed: 1 }
     }
 }
 
@@ -174,6 +174,8 @@ pub struct Switches {
     pub side_quads: f32,
     /// How the boards, posts and chains are drawn.
     pub boards: BoardStyle,
+    /// Skip what nearer boards hide. It takes effect on `resident` text, and on boards that are not `instanced`.
+    pub occlusion: bool,
     /// Draw the text. Without it, a frame is the boards alone.
     pub text: bool,
 }
@@ -187,6 +189,7 @@ impl Default for Switches {
             outline: Outline::Copies,
             side_quads: 0.0,
             boards: BoardStyle::Instanced,
+            occlusion: false,
             text: true,
         }
     }
@@ -208,6 +211,7 @@ impl Switches {
             outline: Outline::Baked,
             side_quads: 0.5,
             boards: BoardStyle::Simplified,
+            occlusion: true,
             ..Self::default()
         }
     }
@@ -243,6 +247,6 @@ pub enum BoardStyle {
     Instanced,
     /// A compute shader culls, and keeps only the faces that are turned to the camera.
     Faces,
-    /// The same, but a small box is one quad with no grain, and a thin one is a triangle.
+    /// The same, but a small box is one quad with no grain.
     Simplified,
 }

@@ -3,16 +3,17 @@
 use glam::Vec3;
 
 use super::sign::{BOUNDING_RADIUS, Sign, VIEW_DISTANCE};
-use crate::gpu::{Access, Buffer, Commands, Defines, Gpu, Memory, Rendering, TexelView, vk};
+use crate::gpu::{Buffer, Defines, Gpu, Memory, Rendering, TexelView, vk};
 use crate::{Result, shader_struct};
 
-/// Invocations in a workgroup of either culling shader.
+/// Invocations in a workgroup of a culling shader.
 pub const WORKGROUP_SIZE: u32 = 64;
 
 /// The constants of `signs/sign.glsl`.
 pub fn defines() -> Defines {
     Defines::new()
         .with("WORKGROUP_SIZE", WORKGROUP_SIZE)
+        .with("MAX_PARTS", super::boards::MAX_PARTS)
         .with("VIEW_DISTANCE", VIEW_DISTANCE)
         .with("BOUNDING_RADIUS", BOUNDING_RADIUS)
 }
@@ -53,11 +54,6 @@ impl Table {
         table.buffer.write(0, data)?;
         Ok(table)
     }
-
-    /// Each sign's [`Placement`].
-    pub fn of_placements(gpu: &Gpu, signs: &[Sign]) -> Result<Self> {
-        Self::with_data(gpu, "placements", &signs.iter().map(Placement::from).collect::<Vec<_>>())
-    }
 }
 
 /// Indices that make two triangles of every four vertices: top left, bottom left, top right, bottom right.
@@ -90,11 +86,6 @@ impl IndexedDraw {
     /// One instance of no quads, for a shader to add to.
     pub const EMPTY: Self =
         Self { index_count: 0, instance_count: 1, first_index: 0, vertex_offset: 0, first_instance: 0 };
-}
-
-/// Makes what a culling shader wrote ready to be drawn from.
-pub fn culled_to_drawn(commands: &Commands) {
-    commands.barrier(Access::COMPUTE, Access::INDIRECT | Access::VERTEX_READ);
 }
 
 #[test]

@@ -16,9 +16,9 @@ const DRIFT: f32 = 2.0;
 pub struct Tour(Vec<(TextPlane, f32)>);
 
 impl Tour {
-    /// Visits each sign with text, from the one that has the most others beside it.
+    /// Visits each sign with text, from the one that has the most text on and beside it.
     pub fn new(signs: &[Sign]) -> Self {
-        let rotations: HashMap<IVec3, u8> = signs.iter().map(|sign| (sign.at, sign.rotation)).collect();
+        let blocks: HashMap<IVec3, &Sign> = signs.iter().map(|sign| (sign.at, sign)).collect();
         let written_side = |sign: &Sign| (0..2).find(|&side| !sign.is_blank(side));
         let mut stops: Vec<_> = signs.iter().filter_map(|sign| Some((sign, written_side(sign)?))).collect();
         if stops.is_empty() {
@@ -26,13 +26,16 @@ impl Tour {
         }
         let room = |&(sign, side): &(&Sign, usize)| {
             let ahead = |step: i32| sign.at + (sign.text_plane(side).normal * step as f32).round().as_ivec3();
-            let obstacle = (1..=READING_DISTANCE).find(|&step| rotations.contains_key(&ahead(step)));
+            let obstacle = (1..=READING_DISTANCE).find(|&step| blocks.contains_key(&ahead(step)));
             obstacle.map_or(READING_DISTANCE as f32, |step| step as f32 - 0.55)
         };
         let interest = |stop: &(&Sign, usize)| {
             let (sign, right) = (stop.0, stop.0.text_plane(0).right().round().as_ivec3());
             let beside = (0..15).map(|step| sign.at + right * (step % 5 - 2) + ivec3(0, step / 5 - 1, 0));
-            (room(stop) as u32, beside.filter(|at| rotations.get(at) == Some(&sign.rotation)).count())
+            let beside =
+                beside.filter_map(|at| blocks.get(&at)).filter(|other| other.rotation == sign.rotation);
+            let spans = beside.flat_map(|other| other.sides()[stop.1].lines.iter().flatten());
+            (room(stop) as u32, spans.map(|span| span.text.len()).sum::<usize>())
         };
         let best = (0..stops.len()).rev().max_by_key(|&index| interest(&stops[index]));
         stops.rotate_left(best.unwrap_or(0));

@@ -3,11 +3,13 @@
 mod instanced;
 mod pieces;
 
+use bytemuck::Zeroable;
 use glam::{UVec2, Vec3, vec3};
 use rand::{RngExt, SeedableRng};
 
 use super::Layer;
 use super::settings::{BoardStyle, Switches};
+use super::shared::Table;
 use super::sign::{Kind, Sign};
 use crate::gpu::{Descriptor, Gpu, Image, ImageDesc, Sampler, vk};
 use crate::study::Setup;
@@ -21,7 +23,7 @@ pub fn prepare(signs: &[Sign], switches: &Switches, setup: &Setup<'_>) -> Result
 }
 
 /// The most parts that a sign has.
-const MAX_PARTS: usize = 4;
+pub const MAX_PARTS: usize = 4;
 
 shader_struct! {
     /// A box, from the centre of its block: x runs along the front's lines, and z towards its reader.
@@ -30,7 +32,7 @@ shader_struct! {
         /// 0 for wood, and 1 for iron.
         is_iron: f32,
         half_size: Vec3,
-        /// 1 if the top and the bottom are seen, and 0 if other parts or blocks hide them.
+        /// 1 if the top and the bottom are seen, and 0 if other parts hide them.
         has_ends: f32,
     }
 }
@@ -44,7 +46,12 @@ fn parts(kind: Kind) -> Vec<Part> {
     };
     let chain = |x: f32, length: f32| {
         let part = wood(0.625, vec3(0.05, length, 0.03));
-        Part { center: part.center + Vec3::X * x, is_iron: 1.0, has_ends: 0.0, ..part }
+        Part {
+            center: part.center + Vec3::X * x,
+            is_iron: 1.0,
+            has_ends: f32::from(kind == Kind::CeilingHanging),
+            ..part
+        }
     };
     let (board, hanging) = (vec3(1.0, 0.5, 1.0 / 12.0), wood(0.0, vec3(0.875, 0.625, 0.125)));
     let bottom = kind.shape().text_height - 0.25;
@@ -56,6 +63,12 @@ fn parts(kind: Kind) -> Vec<Part> {
         }
         Kind::CeilingHanging => vec![hanging, chain(-0.3125, 0.375), chain(0.3125, 0.375)],
     }
+}
+
+/// [`MAX_PARTS`] for each kind of sign, of which the spare ones have no size.
+pub fn part_table(gpu: &Gpu) -> Result<Table> {
+    let padded = |kind| parts(kind).into_iter().chain(std::iter::repeat(Part::zeroed())).take(MAX_PARTS);
+    Table::with_data(gpu, "parts", &Vec::from_iter(Kind::ALL.into_iter().flat_map(padded)))
 }
 
 /// The grain: a tiling texture of brightness, one block square.

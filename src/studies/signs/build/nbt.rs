@@ -14,8 +14,8 @@ use crate::{Error, Result};
 
 /// The largest file, packed or unpacked.
 const MAX_BYTES: u64 = 512 << 20;
-/// The deepest nesting, which is also the game's limit.
-const MAX_DEPTH: usize = 512;
+/// The deepest nesting. A book in a bundle in a shulker box in a chest is about 20 deep.
+const MAX_DEPTH: usize = 128;
 /// The most tags. An array counts as one.
 const MAX_TAGS: usize = 30_000_000;
 

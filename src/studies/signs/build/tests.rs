@@ -143,7 +143,7 @@ fn bad_files_name_their_cause() {
         (b"PK\x03\x04", "not an NBT file"),
         (&packed[..packed.len() / 2], "truncated"),
         (&flipped, "corrupt"),
-        (&nested, "limit of 512"),
+        (&nested, "limit of 128"),
         (&bytes(&huge), "region \"r\": the file is corrupt: `BlockStates`"),
         (&bytes(&sponge(4)), "version 4"),
         (&bytes(&nbt!({ "Materials": "Alpha" })), "MCEdit"),
@@ -173,7 +173,8 @@ fn damage_never_panics_and_truncation_is_always_an_error() {
 #[test]
 fn real_builds_match_a_separate_reader() {
     let Some(data) = std::env::var_os("VKLAB_TEST_DATA") else {
-        return eprintln!("skipped: VKLAB_TEST_DATA is not set");
+        // Not through `eprintln!`, which the test runner hides.
+        return std::io::stderr().write_all(b"skipped: real builds need VKLAB_TEST_DATA\n").unwrap();
     };
     let sorted = |listing: &Value| {
         let mut signs = listing["signs"].as_array().unwrap().clone();

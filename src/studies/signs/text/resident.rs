@@ -5,10 +5,10 @@ use std::mem::offset_of;
 use super::layout::MAX_GLYPHS;
 use super::store::Store;
 use super::verdicts::Verdict;
-use crate::gpu::{Access, Buffer, Feature, Graphics, Memory, Pipeline};
+use crate::gpu::{Access, Buffer, Defines, Feature, Graphics, Memory, Pipeline};
 use crate::scene::Frame;
 use crate::studies::signs::settings::Switches;
-use crate::studies::signs::shared::{self, IndexedDraw, QuadIndices, Table, WORKGROUP_SIZE};
+use crate::studies::signs::shared::{self, IndexedDraw, QuadIndices};
 use crate::studies::signs::sign::Sign;
 use crate::studies::signs::{Layer, Subject};
 use crate::study::Setup;
@@ -18,15 +18,15 @@ shader_struct! {
     /// What the culling shader adds up.
     struct Totals {
         draw_count: u32,
-        /// Each [`Verdict`], the glyphs, and the sides that are painted on their boards.
-        counters: [u32; 5],
+        /// Each [`Verdict`], the glyphs, the sides that are painted on their boards, and those that are hidden.
+        counters: [u32; 6],
     }
 }
 
 pub struct Resident {
     cull: Pipeline,
     pipeline: Pipeline,
-    placements: Table,
+
     indices: QuadIndices,
     totals: Buffer,
     draws: Buffer,
@@ -36,8 +36,7 @@ impl Resident {
     pub fn new(signs: &[Sign], switches: &Switches, setup: &Setup<'_>) -> Result<Self> {
         let gpu = setup.gpu;
         gpu.require(Feature::DrawIndirectCount)?;
-        let defines =
-            shared::defines().and(&Store::defines(switches)).flag("SKIP_BLANK", switches.skip_blank);
+        let defines = defines(switches);
         let draw_bytes = 2 * signs.len() * size_of::<IndexedDraw>();
         Ok(Self {
             cull: setup.compute("signs/cull_text.comp", &defines)?,
@@ -45,12 +44,17 @@ impl Resident {
                 defines,
                 ..super::blended(&["signs/resident.vert", "signs/glyph.frag"])
             })?,
-            placements: Table::of_placements(gpu, signs)?,
+
             indices: QuadIndices::new(gpu, (1 + switches.outline.quads()) * MAX_GLYPHS)?,
             totals: Buffer::new(gpu, "text totals", size_of::<Totals>() as u64, Memory::Device)?,
             draws: Buffer::new(gpu, "side draws", draw_bytes as u64, Memory::Device)?,
         })
     }
+}
+
+fn defines(switches: &Switches) -> Defines {
+    let defines = shared::defines().and(&Store::defines(switches));
+    defines.flag("SKIP_BLANK", switches.skip_blank).flag("OCCLUSION", switches.occlusion)
 }
 
 impl Layer for Resident {
@@ -60,14 +64,12 @@ impl Layer for Resident {
         let pass = frame.pass("cull text");
         pass.fill_buffer(&self.totals, 0);
         pass.barrier(Access::COPY_TO, Access::COMPUTE);
-        pass.bind(
-            &self.cull,
-            &[("placements", &self.placements.view), ("Totals", &self.totals), ("Draws", &self.draws)],
-        )?;
+        pass.bind(&self.cull, &[("Totals", &self.totals), ("Draws", &self.draws)])?;
         pass.push(&u32::from(pass.is_counting()));
-        pass.dispatch_threads(subject.signs.len() as u32, WORKGROUP_SIZE);
-        shared::culled_to_drawn(&pass);
-        for (index, name) in Verdict::COUNTERS.into_iter().chain(["glyphs", "side_quads"]).enumerate() {
+        subject.survey.expect("resident text has a survey").for_each_sign(&pass);
+        for (index, name) in
+            Verdict::COUNTERS.into_iter().chain(["glyphs", "side_quads", "sides_hidden"]).enumerate()
+        {
             pass.count_on_device(name, word(offset_of!(Totals, counters) + 4 * index));
         }
         drop(pass);
@@ -83,6 +85,6 @@ impl Layer for Resident {
 
 #[test]
 fn the_totals_match_their_glsl() {
-    let defines = shared::defines().and(&Store::defines(&Switches::tuned())).flag("SKIP_BLANK", true);
+    let defines = defines(&Switches::tuned());
     crate::gpu::check_layout::<Totals>("signs/cull_text.comp", &defines).unwrap();
 }

@@ -10,7 +10,7 @@ use crate::scene::Frame;
 use crate::scene::text::{AtlasTexture, Fonts, GlyphAtlas, Quad, Typesetter};
 use crate::studies::signs::settings::{Layout, Switches};
 use crate::studies::signs::shared::QuadIndices;
-use crate::studies::signs::sign::Sign;
+use crate::studies::signs::sign::{Side, Sign};
 use crate::studies::signs::{Layer, Subject};
 use crate::study::Setup;
 
@@ -51,9 +51,9 @@ impl Streamed {
             for side in 0..2 {
                 let verdict = Verdict::of(sign, side, &self.switches, frustum.eye);
                 counts[verdict as usize] += 1;
-                if verdict == Verdict::Drawn {
-                    self.drawn.push((index, side));
-                }
+                // Which side faces the camera is a coin toss, which a branch would mispredict.
+                self.drawn.push((index, side));
+                self.drawn.truncate(self.drawn.len() - usize::from(verdict != Verdict::Drawn));
             }
         }
         Verdict::COUNTERS.into_iter().zip(counts).for_each(|(name, count)| frame.count(name, count));
@@ -66,6 +66,15 @@ fn both_sides(typesetter: &mut Typesetter, sign: &Sign) -> [Vec<Quad>; 2] {
         lay_out(typesetter, sign, side, &mut quads);
         quads
     })
+}
+
+/// Reads the start of each line, so that the cache misses overlap instead of stalling layout one by one.
+fn prefetch<'a>(sides: impl Iterator<Item = &'a Side> + Clone) {
+    let lines = sides.flat_map(|side| &side.lines);
+    std::hint::black_box(lines.clone().map(Vec::len).sum::<usize>());
+    let texts = lines.filter_map(|line| line.first()).map(|span| span.text.as_bytes());
+    std::hint::black_box(texts.clone().map(<[u8]>::len).sum::<usize>());
+    std::hint::black_box(texts.filter_map(<[u8]>::first).fold(0, |all, byte| all | byte));
 }
 
 impl Layer for Streamed {
@@ -82,6 +91,7 @@ impl Layer for Streamed {
             let mut ends = [0; SIDES_A_BATCH + 1];
             if self.cache.is_none() {
                 let _zone = frame.zone("layout");
+                prefetch(sides.iter().map(|&(index, side)| &signs[index].sides()[side]));
                 self.batch.clear();
                 for (&(index, side), end) in sides.iter().zip(&mut ends[1..]) {
                     lay_out(&mut self.typesetter, &signs[index], side, &mut self.batch);

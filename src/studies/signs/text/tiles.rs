@@ -1,4 +1,4 @@
-//! A small picture of each side, so that a far one is a single quad.
+//! A small picture of each side, so that a far one can be painted on its board.
 //!
 //! A tile has two channels of coverage, each with its own paint: ink and outline, or two colours of ink. A side
 //! that needs a third keeps its glyphs at any distance. The CPU paints a tile when its text changes.
@@ -154,26 +154,32 @@ impl Canvas {
         let mut tile = [[[0; 2]; TILE[0]]; TILE[1]];
         let [left, top, ..] = PICTURES[0];
         for (to, rows) in tile[top..].iter_mut().zip(self.0.as_chunks::<REDUCTION>().0) {
-            let mut sums = [[0_u16; 2]; CANVAS[0]];
+            let (mut overs, mut unders) = ([0_u16; CANVAS[0]], [0_u16; CANVAS[0]]);
             for row in rows {
                 // The first channel lies over the second.
-                for (sum, &[over, under]) in sums.iter_mut().zip(row) {
-                    *sum = [sum[0] + u16::from(over), sum[1] + u16::from(under.min(255 - over))];
+                for ((overs, unders), &texel) in overs.iter_mut().zip(&mut unders).zip(row) {
+                    let both = u16::from_le_bytes(texel);
+                    *overs += both & 255;
+                    *unders += (both >> 8).min(!both & 255);
                 }
             }
-            for (to, sums) in to[left..].iter_mut().zip(sums.as_chunks::<REDUCTION>().0) {
-                let total = |channel: usize| sums.iter().map(|sum| sum[channel]).sum::<u16>();
-                *to = [0, 1].map(|channel| ((total(channel) + 4) / REDUCTION.pow(2) as u16) as u8);
+            let mean = |sums: &[u16]| ((sums.iter().sum::<u16>() + 4) / REDUCTION.pow(2) as u16) as u8;
+            let columns = overs.as_chunks::<REDUCTION>().0.iter().zip(unders.as_chunks::<REDUCTION>().0);
+            for (to, (overs, unders)) in to[left..].iter_mut().zip(columns) {
+                *to = [mean(overs), mean(unders)];
             }
         }
         for ([from_x, from_y, ..], [left, top, width, height]) in
             PICTURES.into_iter().zip(PICTURES.into_iter().skip(1))
         {
-            for (y, x) in (0..height).flat_map(|y| (0..width).map(move |x| (y, x))) {
-                let parents = [0, 1, 2, 3].map(|at| tile[from_y + 2 * y + at / 2][from_x + 2 * x + at % 2]);
-                let total =
-                    |channel: usize| parents.iter().map(|texel| u16::from(texel[channel])).sum::<u16>();
-                tile[top + y][left + x] = [0, 1].map(|channel| ((total(channel) + 2) / 4) as u8);
+            for y in 0..height {
+                let (upper, lower) = (tile[from_y + 2 * y], tile[from_y + 2 * y + 1]);
+                let parents = upper[from_x..].as_chunks().0.iter().zip(lower[from_x..].as_chunks().0);
+                for (to, ([a, b], [c, d])) in tile[top + y][left..left + width].iter_mut().zip(parents) {
+                    let mean =
+                        |at: usize| (a[at] as u16 + b[at] as u16 + c[at] as u16 + d[at] as u16 + 2) / 4;
+                    *to = [mean(0) as u8, mean(1) as u8];
+                }
             }
         }
         tile
