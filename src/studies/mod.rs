@@ -11,9 +11,11 @@ use crate::study::Registry;
 
 /// Every shipped study.
 pub fn shipped() -> Registry {
-    let registry = Registry::default().with::<calibrate::Calibrate>().with::<world::World>();
-    let registry = impostor::register(registry);
-    let registry = forest::register(registry);
-    let registry = signs::register(registry);
-    features::register(registry)
+    let registry = Registry::default()
+        .with::<calibrate::Calibrate>()
+        .with::<impostor::Impostors>()
+        .with::<signs::Signs>()
+        .with::<features::Features>()
+        .with::<world::World>();
+    forest::register(registry)
 }

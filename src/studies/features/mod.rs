@@ -51,11 +51,7 @@ pub use self::storage::{Binner, Bins, Element, Ordered, Page, Queue, SortedKeys,
 use crate::Result;
 use crate::gpu::{Depth, Graphics, Pipeline};
 use crate::scene::{Camera, CameraPath, Frame, Moment, Stage};
-use crate::study::{Registry, Setup, Study, Technique};
-
-pub(super) fn register(registry: Registry) -> Registry {
-    registry.with::<Features>()
-}
+use crate::study::{Setup, Study, Technique};
 
 /// The `[scene]` table.
 #[derive(Serialize, Deserialize, JsonSchema)]

@@ -15,12 +15,8 @@ use crate::Result;
 use crate::scene::Stage;
 use crate::scene::impostor::{Atlas, ImpostorSwitches, Subject};
 use crate::scene::model::LeafMipmaps;
-use crate::study::{AssetPath, Registry, Setup, Study, Technique};
+use crate::study::{AssetPath, Setup, Study, Technique};
 use copies::{Instance, Placement};
-
-pub(super) fn register(registry: Registry) -> Registry {
-    registry.with::<Impostors>()
-}
 
 /// The `[scene]` table.
 #[derive(Serialize, Deserialize, JsonSchema)]

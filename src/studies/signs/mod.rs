@@ -32,14 +32,10 @@ use self::tour::Tour;
 use crate::Result;
 use crate::scene::text::Fonts;
 use crate::scene::{Camera, CameraPath, Frame, Moment, PathKind, Stage};
-use crate::study::{Registry, Setup, Study, Technique};
+use crate::study::{Setup, Study, Technique};
 
 /// The radius of the most that `orbit` frames. From further away, signs would be out of range.
 const FRAMED_RADIUS: f32 = VIEW_DISTANCE / 4.0;
-
-pub(super) fn register(registry: Registry) -> Registry {
-    registry.with::<Signs>()
-}
 
 /// A scene of signs, with no backdrop.
 pub struct Signs {
