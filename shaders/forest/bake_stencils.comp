@@ -1,28 +1,27 @@
 #version 460
-// One step in filling the stencils. The first reads the atlas, and each later one spreads what the last one set.
+// One step in filling the stencils. The first reads the surfaces, and each later one spreads what the last one set.
 
 #include "forest/stencils.glsl"
-#include "forest/surface.glsl"
 
 layout(local_size_x = 64) in;
 
 layout(binding = 2) writeonly buffer After { uint after[]; };
 layout(binding = 3) uniform usamplerBuffer before;
+layout(binding = 4) uniform usamplerBuffer surfaces;
 
 layout(push_constant, scalar) uniform Step { uint step_number; };
 
-uint earlier(uint stencil, ivec2 texel) {
-    return texelFetch(before, stencil_index(stencil, clamp(texel, 0, int(ATLAS_TILE_SIZE) - 1))).x;
+uint earlier(int stencil, ivec2 texel) {
+    return texelFetch(before, texel_index(stencil, clamp(texel, ivec2(0), STENCIL_SIZE - 1))).x;
 }
 
 void main() {
-    uint index = thread_index(), stencil = index / (ATLAS_TILE_SIZE * ATLAS_TILE_SIZE), bits = 0;
+    int index = int(thread_index()), row = index / STENCIL_SIZE.x, stencil = row / STENCIL_SIZE.y;
     if (index >= after.length()) return;
-    ivec2 texel = ivec2(uvec2(index, index / ATLAS_TILE_SIZE) % ATLAS_TILE_SIZE);
+    ivec2 texel = ivec2(index, row) % STENCIL_SIZE;
+    uint bits = 0;
 #if STEP == 0
-    impostor_model = int(species_of_stencil(stencil));
-    vec2 uv = vec2(0.0, 1.0) + (vec2(texel) + 0.5) * vec2(1.0, -1.0) / float(ATLAS_TILE_SIZE);
-    for (uint i = 0; i < 4; i++) bits |= uint(read_tile(impostor_colours, tile_of_stencil(stencil, i), uv, 0.0).a >= 0.5) << i;
+    for (uint i = 0; i < 4; i++) bits |= texelFetch(surfaces, texel_index(first_tile_of(stencil) + tile_step(i), texel)).y >> 31 << i;
 #elif STEP == 1
     for (int corner = 0; corner < 4; corner++) bits |= earlier(stencil, texel + ivec2(corner & 1, corner >> 1)) << 4 * corner;
 #else

@@ -1,8 +1,10 @@
 #version 460
 // Fills one set of pictures in the table of views, by supersampling the published shader over a pixel.
 
-#include "forest/surface.glsl"
 #include "forest/views.glsl"
+#include "impostor/atlas.glsl"
+#include "impostor/sample.glsl"
+#include "impostor/shade.glsl"
 
 layout(local_size_x = 64) in;
 
@@ -17,7 +19,15 @@ layout(push_constant, scalar) uniform Bake {
 } bake;
 
 const uint YAWS = 6;
+const float FILTER_WIDTH = 1.15; // In pixels. A narrower filter flickers, since texels are not interpolated.
 const float SUPERSAMPLING = 3.0; // Chooses the level of the atlas that each sample reads.
+
+// The published impostor. `to_eye` is in the tree's own frame, and `at` and `pixel` are in radii.
+ImpostorSample surface_at(vec3 to_eye, vec2 at, float pixel) {
+    impostor_model = int(bake.species);
+    ImpostorView view = impostor_view(impostor_colours, impostor_table, to_eye);
+    return impostor_sample(impostor_colours, impostor_normals, view, view.polygon_axes * vec3(at, 0.0), to_eye, pixel);
+}
 
 void main() {
     uint index = thread_index(), area = bake.picture.width * bake.picture.height;
@@ -28,7 +38,7 @@ void main() {
     bool is_hedge = bake.is_hedge != 0;
 
     float pixel = is_hedge ? 0.5 : TEXELS_A_PIXEL / bake.picture.texels_a_radius;
-    vec2 footprint = is_hedge ? vec2(2.0, 1.0 / bake.picture.texels_a_radius) : vec2(pixel);
+    vec2 footprint = is_hedge ? vec2(2.0, 1.0 / bake.picture.texels_a_radius) : vec2(FILTER_WIDTH * pixel);
 
     vec3 colour = vec3(0.0);
     vec2 swing = vec2(0.0);
@@ -39,12 +49,12 @@ void main() {
         vec2 offset = vec2((float(i) + 0.5) / float(bake.samples), fract(float(i) * 0.618034 + 0.573)) - 0.5;
         vec2 at = texel / bake.picture.texels_a_radius + offset * footprint;
         vec2 own_turn = turn_by(is_hedge ? TAU * fract(float(i) * 0.754878) : 0.0);
-        ImpostorSample surface = surface_at(bake.species, turned_back(to_eye, own_turn), at, pixel / SUPERSAMPLING);
+        ImpostorSample surface = surface_at(turned_back(to_eye, own_turn), at, pixel / SUPERSAMPLING);
         if (surface.coverage < 0.5 || max(abs(at.x), abs(at.y)) > 1.0) continue;
         hits += 1.0;
         for (uint yaw = 0; yaw < YAWS; yaw++) {
             vec2 turn = turn_by(TAU * float(yaw) / float(YAWS));
-            vec3 light = lit(surface, is_hedge ? own_turn : turn);
+            vec3 light = shade_impostor(surface.albedo, turned(surface.normal, is_hedge ? own_turn : turn));
             colour += light;
             swing += 2.0 * (light.r + light.g + light.b) * turn;
         }

@@ -15,11 +15,11 @@ uvec2 read_run() { return texelFetch(runs, int(tile_index(uvec2(gl_FragCoord.xy)
 
 uint read_mask(uint chunk, uint mask) { return texelFetch(chunks, int(chunk * CHUNK_WORDS + CHUNK + mask)).x; }
 
-// Takes the nearest sprite out of `mask`.
+// Takes the entry of the nearest sprite out of `mask`. An empty mask gives the chunk's last, if it is full.
 uint take_sprite(uint chunk, inout uint mask) {
-    uint number = texelFetch(chunks, int(chunk * CHUNK_WORDS) + findLSB(mask)).x;
+    uint entry = texelFetch(chunks, int(chunk * CHUNK_WORDS) + findLSB(mask | 1u << 31)).x;
     mask &= mask - 1;
-    return number;
+    return entry;
 }
 
 // How far along its ray this pixel's ground is, or whatever else was drawn before the forest.

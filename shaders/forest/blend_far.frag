@@ -19,9 +19,10 @@ void main() {
     is_done = coverage_of(texelFetch(near_cover, ivec2(gl_FragCoord.xy), 0).x) == FULL;
 #endif
 
-    for (uint chunk = run.x; chunk < run.y && !is_done; chunk++) {
+    uint chunk = run.x;
+    if (chunk < run.y && !is_done) do {
         uint mask = read_mask(chunk, within.x) & read_mask(chunk, TILE + within.y);
-        while (mask != 0 && !is_done) {
+        if (mask != 0) do {
             Sprite sprite = read_sprite(sprites, take_sprite(chunk, mask));
             vec3 hit = meet(sprite, ray);
             ivec2 size = ivec2(sprite.picture.yy >> uvec2(0, 8)) & 255;
@@ -41,8 +42,8 @@ void main() {
             level = share > largest_share ? size.y : level;
             largest_share = max(largest_share, share);
             is_done = light <= OPAQUE || is_past(sprite, ray, backdrop);
-        }
-    }
+        } while (mask != 0 && !is_done);
+    } while (++chunk < run.y && !is_done);
     float coverage = light > OPAQUE ? 1.0 - light : 1.0;
     target = vec4(colour * (coverage / max(1.0 - light, 1e-6)), coverage);
 #ifdef DEBUG_LEVELS

@@ -12,7 +12,7 @@ layout(location = 0) out uint cover;
 // How much of the pixel passes the alpha test, from the filtered alpha and its slope. `footprint` is in texels.
 float covered(Sprite sprite, vec2 at, float footprint) {
     vec2 place = stencil_place(at), share = fract(place);
-    uint texel = texelFetch(stencils, stencil_index(sprite.picture.x, ivec2(place))).x;
+    uint texel = texelFetch(stencils, texel_index(int(sprite.picture.x), ivec2(place))).x;
     vec4 weights = tile_weights(sprite.picture.y);
     vec2 low = vec2(blended_alpha(texel, 0, weights), blended_alpha(texel, 1, weights));
     vec2 high = vec2(blended_alpha(texel, 2, weights), blended_alpha(texel, 3, weights));
@@ -25,19 +25,24 @@ float covered(Sprite sprite, vec2 at, float footprint) {
 void main() {
     uvec2 run = read_run(), block = uvec2(gl_FragCoord.xy) % TILE / BLOCK;
     vec3 ray = ray_through(gl_FragCoord.xy);
-    float backdrop = backdrop_distance(), light = 1.0;
+    float backdrop = backdrop_distance(), light = 1.0, ray_length = length(ray);
 
     // The sprite to shade: the nearest that covers half of the pixel, or else the one that covers most.
     uint best = 0;
     float best_coverage = 0.0, best_distance = backdrop;
     bool is_done = false;
-    for (uint chunk = run.x; chunk < run.y && !is_done; chunk++) {
-        uint mask = read_mask(chunk, block.y * (TILE / BLOCK) + block.x);
-        while (mask != 0 && !is_done) {
-            uint number = take_sprite(chunk, mask);
+    uint chunk = run.x;
+    if (chunk < run.y) do {
+        uint mask = read_mask(chunk, block.y * BLOCKS.x + block.x);
+        bool has_more = mask != 0;
+        uint entry = take_sprite(chunk, mask);
+        if (has_more) do {
+            uint number = number_of(entry);
+            has_more = mask != 0;
+            entry = take_sprite(chunk, mask);
             Sprite sprite = read_sprite(sprites, number);
             vec3 hit = meet(sprite, ray);
-            bool is_hit = max(abs(hit.x), abs(hit.y)) < float(ATLAS_TILE_SIZE / 2) && hit.z > frame.near && hit.z < backdrop;
+            bool is_hit = all(lessThan(abs(hit.xy), vec2(STENCIL_SIZE / 2))) && hit.z > frame.near && hit.z < backdrop;
             float coverage = is_hit ? covered(sprite, hit.xy, min(texels_a_pixel(sprite, hit.z), 1.5)) : 0.0;
             light *= 1.0 - coverage;
             if (coverage >= 0.5 ? hit.z < best_distance : coverage > best_coverage) {
@@ -45,12 +50,14 @@ void main() {
                 best_coverage = coverage;
                 best_distance = coverage >= 0.5 ? hit.z : best_distance;
             }
-            // Quads cross, so even in a covered pixel a later one may yet come in front.
-            is_done = is_past(sprite, ray, light <= OPAQUE ? best_distance : backdrop);
-        }
-    }
+            // Quads cross, so even in a covered pixel the next may yet come in front. If the last chunk is not full,
+            // its last entry is stale, but then there is nothing left to skip.
+            float limit = light <= OPAQUE ? best_distance : backdrop;
+            is_done = bool(EARLY_OUT) && is_entry_past(entry, limit * ray_length);
+        } while (has_more && !is_done);
+    } while (++chunk < run.y && !is_done);
     cover = pack_cover(best, light > OPAQUE ? 1.0 - light : 1.0);
-    if (coverage_of(cover) < FULL && backdrop * length(ray) > tiles.near_distance) {
+    if (coverage_of(cover) < FULL && backdrop * ray_length > tiles.near_distance) {
         open_tiles[tile_index(uvec2(gl_FragCoord.xy) / TILE)] = 1;
     }
 }

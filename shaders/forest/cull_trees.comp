@@ -12,8 +12,9 @@ void main() {
     uvec2 leaf = leaves[number], place = unpack_place(leaf.x);
     Cell cell = read_cell(cell_index(place), place, cull.side);
     precise vec3 corner = cell.corner - frame.eye;
-    for (uint i = gl_GlobalInvocationID.x % LANES_A_LEAF; i < cell.trees; i += LANES_A_LEAF) {
+    uint i = gl_GlobalInvocationID.x % LANES_A_LEAF;
+    if (i < cell.trees) do {
         Instance tree = read_tree(cell.first_tree + i, corner);
         submit(leaf.y + i, tree, cell.first_tree + i, in_view(frame.eye + tree.centre, radius_of(tree) * QUAD_REACH));
-    }
+    } while ((i += LANES_A_LEAF) < cell.trees);
 }

@@ -1,4 +1,6 @@
 // What every shader of the forest knows: the species, and how a tree faces the eye.
+//
+// Hot loops in these shaders test at the bottom. lavapipe runs the body of any other loop once more, masked out.
 
 #include "common/frame.glsl"
 
@@ -11,7 +13,6 @@ const float QUAD_REACH = 1.15;
 struct SpeciesUniforms {
     vec3 centre; // Of its bounding sphere, from its foot, at scale 1.
     float radius;
-    float half_width; // How far it reaches from its axis, in radii.
 };
 
 layout(binding = 1) uniform ForestUniforms {

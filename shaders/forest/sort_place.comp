@@ -18,10 +18,10 @@ void main() {
     if (own.w == CULLED) return;
 
     uint rank = texelFetch(starts, int(own.w)).x, next = texelFetch(bucket_texels, int(own.w)).y;
-    while (next != NONE) {
+    do {
         uvec4 other = texelFetch(link_texels, int(next) - 1);
         rank += uint(other.x < own.x || other.x == own.x && other.y < own.y);
         next = other.z;
-    }
+    } while (next != NONE);
     sorted[rank] = texelFetch(unsorted_texels, slot);
 }

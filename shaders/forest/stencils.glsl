@@ -6,17 +6,20 @@
 
 #include "impostor/layout.glsl"
 
+// The part of a tile that any species can reach.
+const ivec2 STENCIL_SIZE = ivec2(STENCIL_WIDTH, ATLAS_TILE_SIZE);
 const uint CORNERS = 4, REACHES = 4;
 const uint GROUPS_A_SIDE = uint(IMPOSTOR_TILES - 1);
 
 uint stencil_number(uint species, uvec2 group) { return (species * GROUPS_A_SIDE + group.y) * GROUPS_A_SIDE + group.x; }
-uint species_of_stencil(uint stencil) { return stencil / (GROUPS_A_SIDE * GROUPS_A_SIDE); }
 
-// Tile `i` of a stencil's four.
-int tile_of_stencil(uint stencil, uint i) {
-    uint group = stencil % (GROUPS_A_SIDE * GROUPS_A_SIDE);
-    return int(group + group / GROUPS_A_SIDE + (i & 1) + (i >> 1) * IMPOSTOR_TILES);
+// The first of a stencil's tiles, counting through all species. The others are one across, one down, and both.
+int first_tile_of(uint stencil) {
+    uint rows = stencil / GROUPS_A_SIDE;
+    return int(stencil + rows + rows / GROUPS_A_SIDE * IMPOSTOR_TILES);
 }
+
+int tile_step(uint i) { return int((i & 1) + (i >> 1) * IMPOSTOR_TILES); }
 
 // The four tiles' weights, from the `share` of `tile_group` in sixteen bits each.
 vec4 tile_weights(uint packed_share) {
@@ -26,12 +29,11 @@ vec4 tile_weights(uint packed_share) {
 
 // Where a point, in texels from a stencil's centre, lies among its texels.
 vec2 stencil_place(vec2 at) {
-    return clamp(at + float(ATLAS_TILE_SIZE - 1) / 2.0, 0.0, float(ATLAS_TILE_SIZE - 1));
+    return clamp(at + vec2(STENCIL_SIZE - 1) / 2.0, vec2(0.0), vec2(STENCIL_SIZE - 1) - 1e-3);
 }
 
-int stencil_index(uint stencil, ivec2 texel) {
-    return (int(stencil * ATLAS_TILE_SIZE) + texel.y) * int(ATLAS_TILE_SIZE) + texel.x;
-}
+// A texel's place among all stencils, or among all tiles.
+int texel_index(int picture, ivec2 texel) { return (picture * STENCIL_SIZE.y + texel.y) * STENCIL_SIZE.x + texel.x; }
 
 // The blend of one nibble of a texel.
 float blended_alpha(uint texel, uint nibble, vec4 weights) {

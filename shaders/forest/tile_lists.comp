@@ -34,7 +34,7 @@ void main() {
         count += counts.x + counts.y + counts.z + counts.w;
     }
     uint chunk_count = (count + CHUNK - 1) / CHUNK;
-    bool has_any = count > 0 && reserve(CHUNKS, chunk_count, bool(NEAR) ? TILE / BLOCK : 1, tiles.chunk_capacity, first);
+    bool has_any = count > 0 && reserve(CHUNKS, chunk_count, 1, tiles.chunk_capacity, first);
     runs[index] = has_any ? uvec2(first, first + chunk_count) : uvec2(0);
     if (!has_any) return;
 
@@ -45,13 +45,13 @@ void main() {
     uint listed = 0;
     for (uint quad = span.x; quad < span.y; quad++) {
         uvec4 bits = sprites_in(tile, quad);
-        while (bits != uvec4(0)) {
+        if (bits != uvec4(0)) do {
             uint word = bits.x != 0 ? 0 : bits.y != 0 ? 1 : bits.z != 0 ? 2 : 3;
             uint lowest = bits.x != 0 ? bits.x : bits.y != 0 ? bits.y : bits.z != 0 ? bits.z : bits.w;
             chunks[(first + listed / CHUNK) * CHUNK_WORDS + listed % CHUNK] = quad * 128 + word * 32 + findLSB(lowest);
             bits &= bits - uvec4(equal(uvec4(word), uvec4(0, 1, 2, 3)));
             listed++;
-        }
+        } while (bits != uvec4(0));
     }
     // A software driver may end a very long loop early.
     if (listed != count) atomicAdd(faults, 1);

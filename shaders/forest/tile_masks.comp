@@ -32,41 +32,48 @@ bool mask_far(uint start, uint count, ivec2 corner) {
 }
 
 // Whether the stencil reaches the alpha test anywhere that the block round this ray can see.
-bool may_cover(Sprite sprite, vec4 weights, vec3 ray) {
-    vec3 hit = meet(sprite, ray), plane = to_plane(sprite.centre);
-    // The half diagonal of a block and a pixel's soft edge, in texels. It grows as the ray grazes the plane.
-    float slant = hit.z * length(ray) * inversesqrt(dot(plane, plane));
-    float reach = 2.9 / frame.focal_pixels * hit.z * slant * sprite.scale.x * length(plane.xz);
-    const float HALF = float(ATLAS_TILE_SIZE / 2);
-    if (hit.z <= 0.0 || max(abs(hit.x), abs(hit.y)) > HALF + reach) return false;
+bool may_cover(Sprite sprite, vec4 weights, float spread, vec3 ray) {
+    vec3 hit = meet(sprite, ray);
+    float reach = spread * hit.z * hit.z;
+    if (hit.z <= 0.0 || any(greaterThan(abs(hit.xy), vec2(STENCIL_SIZE / 2) + reach))) return false;
     uint doublings = uint(max(int(floatBitsToUint(reach) >> 23) - 126, 0));
-    uint texel = texelFetch(stencils, stencil_index(sprite.picture.x, ivec2(stencil_place(hit.xy)))).x;
+    uint texel = texelFetch(stencils, texel_index(int(sprite.picture.x), ivec2(stencil_place(hit.xy)))).x;
     return doublings >= REACHES || blended_alpha(texel >> 4 * doublings, CORNERS, weights) >= 0.49;
 }
 
-// A mask for each block of one row of blocks, from the sprites' stencils.
-bool mask_near(uint start, uint count, ivec2 corner, uint row) {
-    uvec4 masks = uvec4(0);
+// A mask for each block, from the sprites' stencils.
+bool mask_near(uint start, uint count, ivec2 corner) {
+    const uint MASK_COUNT = BLOCKS.x * BLOCKS.y;
+    uint masks[MASK_COUNT], all_masks = 0;
+    [[unroll]] for (uint block = 0; block < MASK_COUNT; block++) masks[block] = 0;
     for (uint i = 0; i < count; i++) {
-        Sprite sprite = read_sprite(sprites, texelFetch(chunk_texels, int(start + i)).x);
+        uint number = texelFetch(chunk_texels, int(start + i)).x;
+        Sprite sprite = read_sprite(sprites, number);
+        vec3 plane = to_plane(sprite.centre);
+        chunks[start + i] = pack_entry(number, length(plane));
         vec4 weights = tile_weights(sprite.picture.y);
-        [[unroll]] for (uint block = 0; block < 4; block++) {
-            vec3 ray = ray_through(vec2(corner) + (vec2(block, row) + 0.5) * float(BLOCK));
-            masks[block] |= uint(!bool(MASKS) || may_cover(sprite, weights, ray)) << i;
+        // How far a block's pixels and their soft edges reach, in texels, over the square of the distance.
+        float spread = (0.5 * length(vec2(BLOCK - 1)) + 0.75) * texels_a_pixel(sprite, 1.0) / length(plane);
+        spread *= length(ray_through(vec2(corner + int(TILE / 2)))) * 1.02;
+        [[unroll]] for (uint block = 0; block < MASK_COUNT; block++) {
+            vec3 ray = ray_through(vec2(corner) + (vec2(block % BLOCKS.x, block / BLOCKS.x) + 0.5) * vec2(BLOCK));
+            masks[block] |= uint(!bool(MASKS) || may_cover(sprite, weights, spread, ray)) << i;
         }
     }
-    [[unroll]] for (uint block = 0; block < 4; block++) chunks[start + CHUNK + 4 * row + block] = masks[block];
-    return masks != uvec4(0);
+    [[unroll]] for (uint block = 0; block < MASK_COUNT; block++) {
+        chunks[start + CHUNK + block] = masks[block];
+        all_masks |= masks[block];
+    }
+    return all_masks != 0;
 }
 
 void main() {
-    const uint THREADS = bool(NEAR) ? TILE / BLOCK : 1;
-    uint chunk = gl_GlobalInvocationID.x / THREADS, start = chunk * CHUNK_WORDS;
+    uint chunk = gl_GlobalInvocationID.x, start = chunk * CHUNK_WORDS;
     if (chunk >= lists[CHUNKS].count) return;
     uint header = texelFetch(chunk_texels, int(start + CHUNK_WORDS - 1)).x, tile = header >> 6;
     ivec2 corner = ivec2(tile % tiles.count.x, tile / tiles.count.x) * int(TILE);
 #if NEAR
-    bool is_used = mask_near(start, header & 63u, corner, gl_GlobalInvocationID.x % THREADS);
+    bool is_used = mask_near(start, header & 63u, corner);
 #else
     bool is_used = mask_far(start, header & 63u, corner);
 #endif

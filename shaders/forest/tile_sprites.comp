@@ -40,7 +40,7 @@ struct Picture {
 Picture near_picture(Instance tree, vec3 to_eye, vec2 turn) {
     vec2 share;
     uint stencil = stencil_number(species_of(tree), tile_group(to_eye, share));
-    vec2 reach = vec2(min(forest.species[species_of(tree)].half_width + 4.0 / float(ATLAS_TILE_SIZE), 1.0), 1.0);
+    vec2 reach = vec2(STENCIL_SIZE) / float(ATLAS_TILE_SIZE);
     return Picture(uvec3(stencil, packUnorm2x16(share), packSnorm2x16(turn)),
                    vec2(float(ATLAS_TILE_SIZE / 2) / radius_of(tree)), vec4(-reach, reach) * radius_of(tree));
 }
@@ -91,8 +91,9 @@ void main() {
     boxes[number] = pixels.xz | pixels.yw << 16;
 
     uvec2 first = pixels.xy / TILE, count = (pixels.zw + TILE - 1) / TILE - first;
-    for (uint i = 0; i < count.x + count.y; i++) {
+    uint i = 0;
+    if (count.x > 0) do {
         uint line = i < count.x ? first.x + i : tiles.count.x + first.y + i - count.x;
         atomicOr(lines[line_index(line, number / 128) * 4 + number / 32 % 4], 1u << number % 32);
-    }
+    } while (++i < count.x + count.y);
 }

@@ -6,7 +6,8 @@
 
 #include "forest/forest.glsl"
 
-const uint BLOCK = 4;        // Near sprites are masked by blocks of this side, and far ones by pixels.
+const uvec2 BLOCK = uvec2(8, 4); // Near sprites are masked by blocks of this size, and far ones by pixels.
+const uvec2 BLOCKS = TILE / BLOCK;
 const uint CHUNK = 32;
 const uint CHUNK_WORDS = 64; // The sprites' numbers, and then the masks.
 const uint BAND = 2;         // Rows of tiles that are drawn as one run of rectangles.
@@ -22,6 +23,12 @@ uint tile_index(uvec2 tile) { return tile.y * tiles.count.x + tile.x; }
 
 // The bits of a line of tiles for 128 sprites. Columns come first, and then rows.
 uint line_index(uint line, uint quad) { return quad * (tiles.count.x + tiles.count.y) + line; }
+
+// A near sprite's entry in a chunk also has the distance of its plane, rounded down, so that a pixel can stop unread.
+uint coarse_distance(float distance) { return (floatBitsToUint(clamp(distance, 2.0, 500.0)) >> 16) - 0x4000u; }
+uint pack_entry(uint number, float distance) { return number | coarse_distance(distance) << 22; }
+uint number_of(uint entry) { return entry & 0x3fffffu; }
+bool is_entry_past(uint entry, float distance) { return entry >> 22 > coarse_distance(distance); }
 
 // A sprite is two texels. The first and a word of the second place it, and the rest is its layer's own.
 struct Sprite {

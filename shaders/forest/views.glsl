@@ -47,5 +47,7 @@ uint pack_view_texel(vec3 colour, float coverage, vec2 swing, float dither) {
 vec4 unpack_view_texel(uint texel, vec2 turn) {
     vec4 root = vec4(ivec4(uvec4(texel) >> uvec4(0, 5, 11, 16)) & ivec4(31, 63, 31, 63)) * (1.0 / vec4(31, 63, 31, 63));
     vec2 swing = vec2(ivec2(texel >> 22 & 31u, texel >> 27) - 15) * (MAX_SWING / 15.0 * MAX_LIGHT);
-    return root * root * vec4(vec3(max(MAX_LIGHT + dot(swing, turn), 0.0)), 1.0);
+    // Light stops at zero on the shaded side, which adds a second harmonic that goes with the square of the first.
+    float first = dot(swing, turn), second = 0.55 * (2.0 * first * first - dot(swing, swing));
+    return root * root * vec4(vec3(max(MAX_LIGHT + first + second, 0.0)), 1.0);
 }

@@ -14,16 +14,18 @@ vec2 wave(vec2 x) {
     return 4.0 * saw * (1.0 - abs(saw));
 }
 
-float mottle(vec2 at, float frequency, float footprint) {
-    vec2 x = at * frequency;
-    vec2 waves = wave(x + 0.4 * wave(x.yx * 0.6875 + x * 0.3125));
-    return waves.x * waves.y * clamp(1.0 - 4.0 * footprint * frequency, 0.0, 1.0);
+float mottle(vec2 x, float footprint) {
+    vec2 waves = wave(x);
+    return waves.x * waves.y * clamp(1.0 - 4.0 * footprint, 0.0, 1.0);
 }
 
 void main() {
     vec2 at = detail.xy, steps = fwidth(at);
     float footprint = max(steps.x, steps.y);
-    float broad = mottle(at, 0.0625, footprint) * detail.z;
-    float fine = mottle(at + at.yx * vec2(0.5, -0.5), 0.5, footprint) + mottle(at + broad, 5.0, footprint);
-    target = vec4(colour * (1.0 + broad * vec3(0.26, 0.13, 0.1) + fine * vec3(0.16, 0.13, 0.1)), 0.0);
+    // Each size bends the next, which hides their repeats.
+    vec2 bend = wave(at.yx * 0.1875 + at * 0.0625);
+    float broad = mottle(at * 0.125 + 0.2 * bend, footprint * 0.2) * detail.z;
+    float tufts = mottle(at * 0.75 + at.yx * vec2(0.5, -0.5) + 0.3 * bend.yx, footprint);
+    float blades = mottle(at * 7.0 + at.yx * vec2(-3.0, 3.0) + tufts * 0.6, footprint * 7.0);
+    target = vec4(colour * (1.0 + broad * vec3(0.24, 0.12, 0.1) + tufts * 0.07 + blades * 0.1), 0.0);
 }

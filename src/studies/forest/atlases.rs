@@ -4,38 +4,26 @@ use std::rc::Rc;
 
 use super::Forest;
 use crate::Result;
-use crate::gpu::{Commands, Defines};
+use crate::gpu::Commands;
 use crate::scene::impostor::{Impostor, ImpostorSwitches};
 use crate::studies::impostor::prepare_atlas;
 use crate::study::Setup;
 
 /// The baked species of a forest.
 pub struct Atlases {
-    /// Tells these from all others.
-    pub key: String,
     /// How they were baked, and are drawn.
     pub switches: ImpostorSwitches,
-    textures: Rc<Impostor>,
+    textures: Impostor,
 }
 
 impl Atlases {
-    /// Bakes them, unless another variant or case has.
+    /// Uploads them. They are baked once for all variants and cases.
     pub fn new(forest: &Forest, switches: &ImpostorSwitches, setup: &Setup<'_>) -> Result<Self> {
-        let subjects = || forest.species.iter().map(|species| &species.subject);
-        let models: Vec<_> = subjects().map(|subject| subject.identity()).collect();
-        let key = format!("{models:?} {switches:?}");
-        let textures = setup.shared(&key, |setup| {
-            let atlases = subjects()
-                .map(|subject| prepare_atlas(subject, switches, setup))
-                .collect::<Result<Vec<_>>>()?;
-            Impostor::stacked(setup.gpu, &atlases.iter().map(Rc::as_ref).collect::<Vec<_>>(), switches)
-        })?;
-        Ok(Self { key, switches: *switches, textures })
-    }
-
-    /// What the shaders that read them need defined.
-    pub fn defines(&self) -> Defines {
-        self.switches.defines().with("ATLAS_TILE_SIZE", format!("{}u", self.switches.bake.tile_size))
+        let atlases = forest.species.iter().map(|species| prepare_atlas(&species.subject, switches, setup));
+        let atlases = atlases.collect::<Result<Vec<_>>>()?;
+        let textures =
+            Impostor::stacked(setup.gpu, &atlases.iter().map(Rc::as_ref).collect::<Vec<_>>(), switches)?;
+        Ok(Self { switches: *switches, textures })
     }
 
     /// Gives shaders `impostor/atlas.glsl`.

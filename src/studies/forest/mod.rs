@@ -28,7 +28,6 @@ use serde::{Deserialize, Serialize};
 pub use species::{Forest, Species};
 pub use switches::{Billboard, Switches};
 
-use self::atlases::Atlases;
 use crate::Result;
 use crate::scene::impostor::Subject;
 use crate::scene::landscape::{Landscape, Terrain};
@@ -45,15 +44,13 @@ impl Forest {
     /// Draw it after all that is opaque: it blends the edges of its trees over what the frame holds.
     pub fn prepare(self: &Rc<Self>, switches: &Switches, setup: &Setup<'_>) -> Result<Box<dyn Technique>> {
         switches.check(self.species.len())?;
-        let atlases = || Atlases::new(self, &switches.impostor, setup);
+
         Ok(match switches.billboard {
-            Billboard::Cpu | Billboard::Gpu => {
-                Box::new(quads::InstancedQuads::new(self, atlases()?, switches.billboard, setup)?)
-            }
+            Billboard::Cpu | Billboard::Gpu => Box::new(quads::InstancedQuads::new(self, switches, setup)?),
             Billboard::Sorted | Billboard::MeshShader | Billboard::None => {
                 Box::new(sorted::SortedForest::new(self, switches, setup)?)
             }
-            Billboard::Tiles => Box::new(tiles::TiledForest::new(self, atlases()?, switches, setup)?),
+            Billboard::Tiles => Box::new(tiles::TiledForest::new(self, switches, setup)?),
         })
     }
 }

@@ -6,7 +6,7 @@ use bytemuck::{Pod, Zeroable};
 use glam::{Mat4, Quat, Vec3, vec3};
 
 use super::atlases::Atlases;
-use super::{Billboard, Forest};
+use super::{Billboard, Forest, Switches};
 use crate::Result;
 use crate::gpu::{Buffer, Graphics, Pipeline, VertexStream, vk};
 use crate::scene::Frame;
@@ -53,8 +53,9 @@ pub struct InstancedQuads {
 
 impl InstancedQuads {
     /// Uploads the trees.
-    pub fn new(forest: &Forest, atlases: Atlases, billboard: Billboard, setup: &Setup<'_>) -> Result<Self> {
-        let on_cpu = billboard == Billboard::Cpu;
+    pub fn new(forest: &Forest, switches: &Switches, setup: &Setup<'_>) -> Result<Self> {
+        let atlases = Atlases::new(forest, &switches.impostor, setup)?;
+        let on_cpu = switches.billboard == Billboard::Cpu;
         let instances: Vec<Instance> = (forest.cells.unpack())
             .map(|tree| {
                 let sphere = forest.species[tree.species as usize].sphere;
@@ -64,7 +65,7 @@ impl InstancedQuads {
             .collect();
         Ok(Self {
             pipeline: setup.graphics(&Graphics {
-                defines: atlases.defines().flag("LOOK_AT_MATRIX", on_cpu),
+                defines: atlases.switches.defines().flag("LOOK_AT_MATRIX", on_cpu),
                 streams: &STREAMS[..1 + usize::from(on_cpu)],
                 ..Graphics::new(&["forest/instanced_quad.vert", "forest/quad.frag"])
             })?,

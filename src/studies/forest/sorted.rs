@@ -84,7 +84,7 @@ impl Polygons {
         let is_blended = impostor.alpha == Coverage::Blend;
         Ok(Self {
             pipeline: setup.graphics(&Graphics {
-                defines: atlases.defines().and(defines),
+                defines: atlases.switches.defines().and(defines),
                 blend: if is_blended { Blend::Alpha } else { Blend::Replace },
                 depth: if is_blended { Depth::READ } else { Depth::WRITE },
                 ..Graphics::new(&[shader, "forest/quad.frag"])

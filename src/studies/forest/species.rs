@@ -58,7 +58,6 @@ shader_struct! {
     struct SpeciesUniforms {
         centre: Vec3,
         radius: f32,
-        half_width: f32,
     }
 }
 
@@ -110,9 +109,8 @@ impl Forest {
     /// Gives the frame's shaders `forest/forest.glsl`.
     pub(super) fn provide(&self, commands: &Commands) -> Result<()> {
         let mut species = [SpeciesUniforms::zeroed(); MAX_SPECIES];
-        for (uniforms, Species { sphere, half_width, .. }) in species.iter_mut().zip(&self.species) {
-            *uniforms =
-                SpeciesUniforms { centre: sphere.center, radius: sphere.radius, half_width: *half_width };
+        for (uniforms, Species { sphere, .. }) in species.iter_mut().zip(&self.species) {
+            *uniforms = SpeciesUniforms { centre: sphere.center, radius: sphere.radius };
         }
         let cells = &self.cells;
         let uniforms = ForestUniforms {

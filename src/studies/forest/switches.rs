@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::scene::impostor::{
-    BakeSwitches, Coverage, Framing, ImpostorSwitches, Layout, Projection, Quad, TileBlend, TileChoice,
+    BakeSwitches, Coverage, Framing, ImpostorSwitches, Projection, Quad, TileChoice,
 };
 use crate::scene::model::LeafMipmaps;
 use crate::{Error, Result};
@@ -85,20 +85,32 @@ impl Switches {
         use Billboard::{Cpu, Gpu, MeshShader, Sorted, Tiles};
         let (impostor, bake) = (&self.impostor, &self.impostor.bake);
         impostor.check()?;
-        let is_published =
-            (bake.layout, bake.framing, impostor.tile_blend, impostor.projection, impostor.alpha)
-                == (Layout::HemiOct, Framing::Sphere, TileBlend::Bilinear, Projection::Flat, Coverage::Test);
+        // Only the atlas's size and mipmaps may differ. A cut-out or a vertex's choice of tiles changes no picture.
+        let BakeSwitches { tiles, tile_size, tile_grid, normal_maps, keep_coverage, isolate_tiles, .. } =
+            *bake;
+        let published = ImpostorSwitches {
+            bake: BakeSwitches {
+                tiles,
+                tile_size,
+                tile_grid,
+                normal_maps,
+                keep_coverage,
+                isolate_tiles,
+                ..BakeSwitches::default()
+            },
+            cutout: impostor.cutout,
+            tile_choice: if impostor.tile_choice == TileChoice::Vertex {
+                TileChoice::Vertex
+            } else {
+                TileChoice::Pixel
+            },
+            ..ImpostorSwitches::default()
+        };
         let conflicts = [
             (
-                self.billboard == Tiles && (impostor.tile_choice == TileChoice::Ray || impostor.depth_output),
+                self.billboard == Tiles && *impostor != published,
                 "billboard",
-                "`tiles` has no `depth_output`, and chooses one group of tiles for a whole tree",
-                "set `billboard = \"sorted\"`",
-            ),
-            (
-                self.billboard == Tiles && !(is_published && bake.bake_samples == 1),
-                "billboard",
-                "`tiles` draws the published impostor: `hemi_oct`, framed by the sphere, one sample a texel, bilinear, flat and alpha-tested",
+                "`tiles` draws the published impostor, of which only the tiles' number, size, grid and mipmaps may change",
                 "set `billboard = \"sorted\"` for any other",
             ),
             (

@@ -6,7 +6,6 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use super::atlases::Atlases;
 use super::bins::{Bins, tile_count};
 use super::budget::{Budget, Detail, EVERYWHERE};
 use super::table::Table;
@@ -19,7 +18,6 @@ use crate::gpu::{
     Sampler, TexelView, vk,
 };
 use crate::scene::Frame;
-use crate::scene::impostor::{ImpostorSwitches, TileBlend};
 use crate::study::{Setup, Technique};
 
 const COVER_FORMAT: vk::Format = vk::Format::R32_UINT;
@@ -28,7 +26,6 @@ const COVER_FORMAT: vk::Format = vk::Format::R32_UINT;
 pub struct TiledForest {
     forest: Rc<Forest>,
     switches: Switches,
-    atlases: Atlases,
     views: Rc<Views>,
 
     near: Bins,
@@ -50,16 +47,12 @@ pub struct TiledForest {
 
 impl TiledForest {
     /// Bakes the table of views, and compiles the passes.
-    pub fn new(
-        forest: &Rc<Forest>,
-        atlases: Atlases,
-        switches: &Switches,
-        setup: &Setup<'_>,
-    ) -> Result<Self> {
+    pub fn new(forest: &Rc<Forest>, switches: &Switches, setup: &Setup<'_>) -> Result<Self> {
         let gpu = setup.gpu;
+        let views = Views::shared(forest, &switches.impostor, setup)?;
         let defines = |near, occlusion| {
             let defines =
-                atlases.defines().flag("MASKS", switches.masks).flag("EARLY_OUT", switches.early_out);
+                views.defines.clone().flag("MASKS", switches.masks).flag("EARLY_OUT", switches.early_out);
             defines.flag("NEAR", near).flag("OCCLUSION", occlusion)
         };
         let chunks = Rc::new(RefCell::new(Table::new(gpu, "chunks", 0)?));
@@ -81,13 +74,11 @@ impl TiledForest {
             })
         };
         let blend_far = |occlusion| blend("forest/blend_far.frag", defines(false, occlusion));
-        let one_tile = ImpostorSwitches { tile_blend: TileBlend::Nearest, ..atlases.switches }.defines();
         let pixels = u64::from(setup.size.element_product());
         let depths = Buffer::new(gpu, "backdrop depth", 4 * pixels, Memory::Device)?;
         Ok(Self {
             forest: forest.clone(),
             switches: *switches,
-            views: setup.shared(&atlases.key, |setup| Views::bake(forest, &atlases, setup))?,
             near: bins(["near cull", "near sort", "near sprites", "near bins"], true, false)?,
             far: bins(["far cull", "far sort", "far sprites", "far bins"], false, switches.occlusion)?,
             cover_near: setup.graphics(&Graphics {
@@ -98,8 +89,8 @@ impl TiledForest {
                 ..Graphics::new(&["forest/tile_rectangle.vert", "forest/cover_near.frag"])
             })?,
             blend_far: [blend_far(false)?, blend_far(switches.occlusion)?],
-            shade_near: blend("forest/shade_near.frag", defines(true, false).and(&one_tile))?,
-            atlases,
+            shade_near: blend("forest/shade_near.frag", defines(true, false))?,
+            views,
             near_cover: Image::new(gpu, "near cover", ImageDesc::attachment(setup.size, COVER_FORMAT))?,
             exact: Sampler::nearest(gpu, vk::SamplerAddressMode::CLAMP_TO_EDGE)?,
             open_tiles: Table::new(gpu, "open tiles", tile_count(setup.size).element_product().into())?,
@@ -119,7 +110,6 @@ impl TiledForest {
         pass.provide("near_cover", &self.exact.of(&self.near_cover));
         pass.provide("OpenTiles", &self.open_tiles.buffer);
         pass.provide("open_tiles", &self.open_tiles.texels);
-        self.atlases.provide(&pass);
         self.views.provide(&pass);
         self.forest.provide(&pass)
     }

@@ -1,6 +1,9 @@
-//! What `billboard = "tiles"` works out once from the atlases: the table of views, and the stencils.
+//! What `billboard = "tiles"` works out once from the atlases: the table of views for far trees, and the
+//! stencils and surfaces for near ones. The atlases themselves are then let go.
 //!
-//! `shaders/forest/views.glsl` and `stencils.glsl` say what they hold.
+//! `shaders/forest/views.glsl`, `stencils.glsl` and `surfaces.glsl` say what they hold.
+
+use std::rc::Rc;
 
 use bytemuck::Zeroable;
 
@@ -9,7 +12,8 @@ use super::atlases::Atlases;
 use super::cells::MAX_SPECIES;
 use super::table::Table;
 use super::visible::{GROUP, then};
-use crate::gpu::{Buffer, Commands};
+use crate::gpu::{Buffer, Commands, Defines};
+use crate::scene::impostor::ImpostorSwitches;
 use crate::study::Setup;
 use crate::{Result, shader_struct};
 
@@ -19,7 +23,7 @@ const TEXELS_A_PIXEL: f32 = 1.4;
 /// The radius in pixels of the trees that the largest pictures are for.
 const LARGEST: f32 = 26.0;
 const HEDGE_HEIGHT: u32 = 24;
-/// One for the atlas, one for the corners and one for each reach.
+/// One for the alphas, one for the corners and one for each reach.
 const STENCIL_STEPS: u32 = 6;
 
 shader_struct! {
@@ -40,20 +44,45 @@ shader_struct! {
     }
 }
 
-/// The table of views and the stencils of all species.
+/// The table of views, the stencils and the surfaces of all species.
 pub struct Views {
+    /// What the shaders that read them need.
+    pub defines: Defines,
     /// The largest radius on the screen that the table has a picture for.
     pub most_pixels_a_radius: f32,
     pictures: Buffer,
     texels: Table<1>,
     boxes: Table<1>,
     stencils: Table<1>,
+    surfaces: Table<2>,
 }
 
 impl Views {
-    /// Bakes them on the device.
-    pub fn bake(forest: &Forest, atlases: &Atlases, setup: &Setup<'_>) -> Result<Self> {
-        let (gpu, defines, bake) = (setup.gpu, atlases.defines(), atlases.switches.bake);
+    /// Bakes them on the device, unless another variant or case has.
+    pub fn shared(forest: &Forest, switches: &ImpostorSwitches, setup: &Setup<'_>) -> Result<Rc<Self>> {
+        let models: Vec<_> = forest.species.iter().map(|species| species.subject.identity()).collect();
+        setup.shared((models, switches), |setup| {
+            Self::bake(forest, &Atlases::new(forest, switches, setup)?, setup)
+        })
+    }
+
+    fn bake(forest: &Forest, atlases: &Atlases, setup: &Setup<'_>) -> Result<Self> {
+        let (gpu, bake) = (setup.gpu, atlases.switches.bake);
+        let half_width = forest.species.iter().map(|species| species.half_width).fold(0.0, f32::max);
+        let width = (2 * (half_width * bake.tile_size as f32 / 2.0).ceil() as u32 + 4).min(bake.tile_size);
+        let defines =
+            atlases.switches.defines().with("ATLAS_TILE_SIZE", bake.tile_size).with("STENCIL_WIDTH", width);
+        let texels = |a_side: u32| forest.species.len() as u32 * a_side * a_side * width * bake.tile_size;
+
+        let surfaces = Table::new(gpu, "surfaces", texels(bake.tiles).into())?;
+        let bake_surfaces = setup.compute("forest/bake_surfaces.comp", &defines)?;
+        gpu.run("bake surfaces", |commands| {
+            atlases.provide(commands);
+            commands.bind(&bake_surfaces, &[("Surfaces", &surfaces.buffer)])?;
+            commands.dispatch_threads(texels(bake.tiles), GROUP);
+            Ok(())
+        })?;
+
         // Beyond about half of the atlas's own size, a picture would hold nothing that the stencils do not.
         let largest = LARGEST.min(bake.tile_size as f32 / 4.0);
         let (bakes, texel_count) = lay_out(forest, largest);
@@ -64,7 +93,9 @@ impl Views {
             pictures: Buffer::with_data(gpu, "view pictures", &pictures)?,
             texels: Table::new(gpu, "views", texel_count.into())?,
             boxes: Table::new(gpu, "view boxes", u64::from(VIEWS) * bakes.len() as u64)?,
-            stencils: bake_stencils(forest, atlases, setup)?,
+            stencils: bake_stencils(&surfaces, texels(bake.tiles - 1), &defines, setup)?,
+            surfaces,
+            defines: defines.clone(),
         };
 
         let bake_views = setup.compute("forest/bake_views.comp", &defines)?;
@@ -92,20 +123,19 @@ impl Views {
         commands.provide("views", &self.texels.texels);
         commands.provide("view_boxes", &self.boxes.texels);
         commands.provide("stencils", &self.stencils.texels);
+        commands.provide("surfaces", &self.surfaces.texels);
     }
 }
 
-fn bake_stencils(forest: &Forest, atlases: &Atlases, setup: &Setup<'_>) -> Result<Table<1>> {
-    let bake = atlases.switches.bake;
-    let texels = forest.species.len() as u32 * ((bake.tiles - 1) * bake.tile_size).pow(2);
+fn bake_stencils(surfaces: &Table<2>, texels: u32, defines: &Defines, setup: &Setup<'_>) -> Result<Table<1>> {
     let table = || Table::new(setup.gpu, "stencils", texels.into());
     let (mut before, mut after) = (table()?, table()?);
     let pipelines =
-        (0..3).map(|step| setup.compute("forest/bake_stencils.comp", &atlases.defines().with("STEP", step)));
+        (0..3).map(|step| setup.compute("forest/bake_stencils.comp", &defines.clone().with("STEP", step)));
     let pipelines = pipelines.collect::<Result<Vec<_>>>()?;
     for step in 0..STENCIL_STEPS {
         setup.gpu.run("bake stencils", |commands| {
-            atlases.provide(commands);
+            commands.provide("surfaces", &surfaces.texels);
             commands.bind(
                 &pipelines[step.min(2) as usize],
                 &[("before", &before.texels), ("After", &after.buffer)],
@@ -146,8 +176,7 @@ fn lay_out(forest: &Forest, largest: f32) -> (Vec<Bake>, u32) {
 
 #[test]
 fn the_structs_match_their_glsl() {
-    let defines =
-        crate::scene::impostor::ImpostorSwitches::default().defines().with("ATLAS_TILE_SIZE", "128u");
+    let defines = ImpostorSwitches::default().defines();
     crate::gpu::check_layout::<Bake>("forest/bake_views.comp", &defines).unwrap();
     crate::gpu::check_layout::<Pictures>("forest/views.glsl", &defines).unwrap();
 }

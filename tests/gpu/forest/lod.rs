@@ -16,6 +16,8 @@ fn a_tree_keeps_its_area_and_its_colour_through_the_hand_over() {
         "measure.size=[96, 96]",
         "variant.tuned.mesh_pixels=36",
         "variant.tuned.fade=0.5",
+        "variant.impostor.tile_blend=nearest",
+        "variant.impostor.tile_choice=vertex",
     ];
     let scene = scene("lod", &set);
     let [mut tuned, mut mesh, mut impostor] =
