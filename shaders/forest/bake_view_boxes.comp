@@ -15,7 +15,7 @@ void main() {
     uint area = picture.width * picture.height, first = picture.first_texel + index % VIEWS * area;
     uvec2 low = uvec2(255), high = uvec2(0);
     for (uint i = 0; i < area; i++) {
-        if (unpack_view_texel(texelFetch(views, int(first + i)).x, vec2(0.0)).a == 0.0) continue;
+        if (unpack_view_texel(texelFetch(views, int(first + i)).x, vec2(0.0), 0.0).a == 0.0) continue;
         uvec2 texel = uvec2(i % picture.width, i / picture.width);
         low = min(low, texel);
         high = max(high, texel + 1);

@@ -9,13 +9,14 @@
 layout(local_size_x = 64) in;
 
 layout(binding = 2) writeonly buffer Views { uint views[]; };
+layout(binding = 3) buffer Bends { ivec2 bends[]; }; // The two sums of each picture's least-squares fit.
 
 // Its twin is in src/studies/forest/views.rs.
 layout(push_constant, scalar) uniform Bake {
     Pictures picture;
     uint species;
     uint samples;
-    uint is_hedge;
+    uint set;
 } bake;
 
 const uint YAWS = 6;
@@ -35,13 +36,13 @@ void main() {
     vec3 to_eye = direction_of(index / area);
     vec2 size = vec2(bake.picture.width, bake.picture.height);
     vec2 texel = vec2(index % bake.picture.width, index % area / bake.picture.width) + 0.5 - size / 2.0;
-    bool is_hedge = bake.is_hedge != 0;
+    bool is_hedge = bake.set % (SIZES + 1) == HEDGE;
 
     float pixel = is_hedge ? 0.5 : TEXELS_A_PIXEL / bake.picture.texels_a_radius;
     vec2 footprint = is_hedge ? vec2(2.0, 1.0 / bake.picture.texels_a_radius) : vec2(FILTER_WIDTH * pixel);
 
     vec3 colour = vec3(0.0);
-    vec2 swing = vec2(0.0);
+    vec2 swing = vec2(0.0), second_swing = vec2(0.0);
     float hits = 0.0;
     // Mesa 22 would compile this anew for each count, if the loop's bound were only a uniform.
     for (uint i = 0; i < min(bake.samples, ~index); i++) {
@@ -57,10 +58,18 @@ void main() {
             vec3 light = shade_impostor(surface.albedo, turned(surface.normal, is_hedge ? own_turn : turn));
             colour += light;
             swing += 2.0 * (light.r + light.g + light.b) * turn;
+            second_swing += 2.0 * (light.r + light.g + light.b) * squared_turn(turn);
         }
     }
-    swing /= max(colour.r + colour.g + colour.b, 1e-6);
+    float brightness = max(colour.r + colour.g + colour.b, 1e-6), coverage = hits / float(bake.samples);
+    swing /= brightness;
+    vec2 squared = squared_turn(swing);
+    ivec2 sums = ivec2(round(vec2(dot(squared, second_swing / brightness), dot(squared, squared)) * coverage * 1e5));
+    atomicAdd(bends[bake.set * VIEWS + index / area].x, sums.x);
+    atomicAdd(bends[bake.set * VIEWS + index / area].y, sums.y);
+
     colour /= max(hits, 1.0) * float(YAWS);
-    float dither = float(hash(index) >> 8) / 16777216.0 * 0.999;
-    views[bake.picture.first_texel + index] = pack_view_texel(colour, hits / float(bake.samples), swing, dither);
+    // A hedge is one colour over many pixels, so its rounding must not lean one way.
+    float dither = is_hedge ? float(hash(index) >> 8) / 16777216.0 * 0.999 : 0.5;
+    views[bake.picture.first_texel + index] = pack_view_texel(colour, coverage, swing, dither);
 }

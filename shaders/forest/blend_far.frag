@@ -30,16 +30,17 @@ void main() {
             bool is_hit = all(lessThan(abs(hit.xy), half_size - 1e-3)) && hit.z < backdrop && hit.z > 0.0;
             ivec2 at = is_hit ? ivec2(hit.xy + half_size) : ivec2(0);
             vec2 turn = vec2(ivec2(sprite.picture.y << 8, sprite.picture.y) >> 24) * (1.0 / 127.0);
-            vec4 texel = unpack_view_texel(texelFetch(views, int(sprite.picture.x) + at.y * size.x + at.x).x, turn);
+            float bend = float(int(sprite.picture.z & 0xffu)) / BEND_STEPS;
+            vec4 texel = unpack_view_texel(texelFetch(views, int(sprite.picture.x) + at.y * size.x + at.x).x, turn, bend);
 
             // A density stands for that many trees, each somewhere across the sprite: 1 - exp(-x) covers it.
-            float density = uintBitsToFloat(sprite.picture.z), x = density * texel.a;
+            float density = uintBitsToFloat(sprite.picture.z & ~0xffu), x = density * texel.a;
             float coverage = density == 0.0 ? texel.a : 1.0 - 1.0 / (1.0 + x * (1.0 + x * (0.5 + x * 0.25)));
             float share = is_hit ? light * coverage : 0.0;
             colour += share * texel.rgb;
             light -= share;
             distance = share > largest_share ? hit.z : distance;
-            level = share > largest_share ? size.y : level;
+            level = share > largest_share ? (density == 0.0 ? 1 : 2) : level;
             largest_share = max(largest_share, share);
             is_done = light <= OPAQUE || is_past(sprite, ray, backdrop);
         } while (mask != 0 && !is_done);

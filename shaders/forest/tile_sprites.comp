@@ -10,6 +10,7 @@ layout(local_size_x = GROUP) in;
 
 layout(binding = 2) uniform usamplerBuffer sorted;
 layout(binding = 3) uniform usamplerBuffer view_boxes;
+layout(binding = 4) uniform usamplerBuffer view_bends;
 layout(binding = 7) writeonly buffer Sprites { uvec4 sprites[]; };
 layout(binding = 8) writeonly buffer Boxes { uvec2 boxes[]; }; // The first pixel and the one past the last.
 layout(binding = 9) buffer Lines { uint lines[]; };
@@ -66,8 +67,10 @@ Picture far_picture(Instance instance, vec3 to_eye, vec2 turn) {
         density = count_of(instance) * radius * radius / (reach.x * reach.y);
     }
     vec4 box = vec4(texelFetch(view_boxes, int(set * VIEWS + view)).xxxx >> uvec4(0, 8, 16, 24) & 0xffu);
+    vec2 sums = vec2(ivec2(texelFetch(view_bends, int(set * VIEWS + view)).xy));
+    uint bend = uint(clamp(sums.x / (sums.y + 1.0) * BEND_STEPS + 0.5, 0.0, 255.0));
     uvec3 words = uvec3(picture.first_texel + view * picture.width * picture.height,
-                        picture.width | picture.height << 8 | packSnorm4x8(vec4(0.0, 0.0, turn)), floatBitsToUint(density));
+                        picture.width | picture.height << 8 | packSnorm4x8(vec4(0.0, 0.0, turn)), floatBitsToUint(density) & ~0xffu | bend);
     return Picture(words, texels_a_metre, (box - 0.5 * vec2(picture.width, picture.height).xyxy) / texels_a_metre.xyxy);
 }
 

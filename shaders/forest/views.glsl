@@ -10,7 +10,7 @@ const uint VIEWS_A_SIDE = 21, VIEWS = VIEWS_A_SIDE * VIEWS_A_SIDE;
 const uint SIZES = 12;  // Each is smaller than the last by the square root of two.
 const uint HEDGE = 12;  // After them comes a column, averaged across the tree and over all yaws, for proxies.
 const float TEXELS_A_PIXEL = 1.4;
-const float MAX_LIGHT = 1.2, MAX_SWING = 0.75;
+const float MAX_LIGHT = 1.2, MAX_SWING = 0.75, BEND_STEPS = 128.0;
 
 // The twins of these are in src/studies/forest/views.rs.
 struct Pictures {
@@ -43,11 +43,14 @@ uint pack_view_texel(vec3 colour, float coverage, vec2 swing, float dither) {
     return rgb.r | rgb.g << 5 | rgb.b << 11 | uint(sqrt(coverage) * 63.0 + 0.5) << 16 | light.x << 22 | light.y << 27;
 }
 
+// Light stops at zero on the shaded side, which adds a second harmonic. It goes with the square of the first, by a
+// factor that is fitted for each picture: its bend.
+vec2 squared_turn(vec2 turn) { return vec2(turn.x * turn.x - turn.y * turn.y, 2.0 * turn.x * turn.y); }
+
 // The lit colour and the coverage, for a tree with this `turn_by(yaw)`.
-vec4 unpack_view_texel(uint texel, vec2 turn) {
+vec4 unpack_view_texel(uint texel, vec2 turn, float bend) {
     vec4 root = vec4(ivec4(uvec4(texel) >> uvec4(0, 5, 11, 16)) & ivec4(31, 63, 31, 63)) * (1.0 / vec4(31, 63, 31, 63));
     vec2 swing = vec2(ivec2(texel >> 22 & 31u, texel >> 27) - 15) * (MAX_SWING / 15.0 * MAX_LIGHT);
-    // Light stops at zero on the shaded side, which adds a second harmonic that goes with the square of the first.
-    float first = dot(swing, turn), second = 0.55 * (2.0 * first * first - dot(swing, swing));
+    float first = dot(swing, turn), second = bend / MAX_LIGHT * (2.0 * first * first - dot(swing, swing));
     return root * root * vec4(vec3(max(MAX_LIGHT + first + second, 0.0)), 1.0);
 }

@@ -40,7 +40,7 @@ shader_struct! {
         picture: Pictures,
         species: u32,
         samples: u32,
-        is_hedge: u32,
+        set: u32,
     }
 }
 
@@ -53,6 +53,7 @@ pub struct Views {
     pictures: Buffer,
     texels: Table<1>,
     boxes: Table<1>,
+    bends: Table<2>,
     stencils: Table<1>,
     surfaces: Table<2>,
 }
@@ -93,6 +94,7 @@ impl Views {
             pictures: Buffer::with_data(gpu, "view pictures", &pictures)?,
             texels: Table::new(gpu, "views", texel_count.into())?,
             boxes: Table::new(gpu, "view boxes", u64::from(VIEWS) * bakes.len() as u64)?,
+            bends: Table::with_data(gpu, "view bends", &vec![[0u32; 2]; VIEWS as usize * bakes.len()])?,
             stencils: bake_stencils(&surfaces, texels(bake.tiles - 1), &defines, setup)?,
             surfaces,
             defines: defines.clone(),
@@ -103,7 +105,7 @@ impl Views {
         gpu.run("bake views", |commands| {
             atlases.provide(commands);
             views.provide(commands);
-            commands.bind(&bake_views, &[("Views", &views.texels.buffer)])?;
+            commands.bind(&bake_views, &[("Views", &views.texels.buffer), ("Bends", &views.bends.buffer)])?;
             for bake in &bakes {
                 then(commands);
                 commands.push(bake);
@@ -122,6 +124,7 @@ impl Views {
         commands.provide("ViewTable", &self.pictures);
         commands.provide("views", &self.texels.texels);
         commands.provide("view_boxes", &self.boxes.texels);
+        commands.provide("view_bends", &self.bends.texels);
         commands.provide("stencils", &self.stencils.texels);
         commands.provide("surfaces", &self.surfaces.texels);
     }
@@ -167,7 +170,7 @@ fn lay_out(forest: &Forest, largest: f32) -> (Vec<Bake>, u32) {
                 ),
             };
             let picture = Pictures { first_texel, width, height, texels_a_radius };
-            bakes.push(Bake { picture, species, samples, is_hedge: u32::from(size == SIZES) });
+            bakes.push(Bake { picture, species, samples, set: bakes.len() as u32 });
             first_texel += VIEWS * width * height;
         }
     }
