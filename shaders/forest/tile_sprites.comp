@@ -30,6 +30,9 @@ uvec4 pixels_of(vec3 centre, mat3 basis, vec4 box) {
     return any(greaterThanEqual(pixels.xy, pixels.zw)) ? uvec4(0) : uvec4(pixels);
 }
 
+// Trees keep their distance from each other, so they hide more than as many would at random places.
+const float EVEN_SPREAD = 1.3;
+
 // What a sprite shows.
 struct Picture {
     uvec3 words;
@@ -64,7 +67,7 @@ Picture far_picture(Instance instance, vec3 to_eye, vec2 turn) {
         float width = width_of(instance);
         vec2 reach = vec2(0.55 * length(vec2(width, radius)), length(vec2(radius, 0.5 * width * to_eye.y)));
         texels_a_metre = vec2(0.5, picture.texels_a_radius) / reach;
-        density = count_of(instance) * radius * radius / (reach.x * reach.y);
+        density = EVEN_SPREAD * count_of(instance) * radius * radius / (reach.x * reach.y);
     }
     vec4 box = vec4(texelFetch(view_boxes, int(set * VIEWS + view)).xxxx >> uvec4(0, 8, 16, 24) & 0xffu);
     vec2 sums = vec2(ivec2(texelFetch(view_bends, int(set * VIEWS + view)).xy));

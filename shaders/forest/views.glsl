@@ -1,6 +1,6 @@
 // The table of views: how a whole tree looks, lit and antialiased, from each of many directions at each size.
 //
-// A texel is one word: the mean colour over all yaws (16 bits), coverage (6), and how the light varies with the
+// A texel is one word: the mean colour over all yaws (17 bits), coverage (5), and how the light varies with the
 // cosine (5) and the sine (5) of the yaw. One fetch stands for the eight filtered reads of the published shader,
 // several times over.
 
@@ -38,9 +38,9 @@ vec3 direction_of(uint view) {
 
 // `dither` is from 0 to 1.
 uint pack_view_texel(vec3 colour, float coverage, vec2 swing, float dither) {
-    uvec3 rgb = uvec3(sqrt(min(colour / MAX_LIGHT, 1.0)) * vec3(31.0, 63.0, 31.0) + dither);
+    uvec3 rgb = uvec3(sqrt(min(colour / MAX_LIGHT, 1.0)) * vec3(63.0, 63.0, 31.0) + dither);
     uvec2 light = uvec2(clamp(swing / MAX_SWING, -1.0, 1.0) * 15.0 + 15.0 + dither);
-    return rgb.r | rgb.g << 5 | rgb.b << 11 | uint(sqrt(coverage) * 63.0 + 0.5) << 16 | light.x << 22 | light.y << 27;
+    return rgb.r | rgb.g << 6 | rgb.b << 12 | uint(sqrt(coverage) * 31.0 + 0.5) << 17 | light.x << 22 | light.y << 27;
 }
 
 // Light stops at zero on the shaded side, which adds a second harmonic. It goes with the square of the first, by a
@@ -49,7 +49,7 @@ vec2 squared_turn(vec2 turn) { return vec2(turn.x * turn.x - turn.y * turn.y, 2.
 
 // The lit colour and the coverage, for a tree with this `turn_by(yaw)`.
 vec4 unpack_view_texel(uint texel, vec2 turn, float bend) {
-    vec4 root = vec4(ivec4(uvec4(texel) >> uvec4(0, 5, 11, 16)) & ivec4(31, 63, 31, 63)) * (1.0 / vec4(31, 63, 31, 63));
+    vec4 root = vec4(ivec4(uvec4(texel) >> uvec4(0, 6, 12, 17)) & ivec4(63, 63, 31, 31)) * (1.0 / vec4(63, 63, 31, 31));
     vec2 swing = vec2(ivec2(texel >> 22 & 31u, texel >> 27) - 15) * (MAX_SWING / 15.0 * MAX_LIGHT);
     float first = dot(swing, turn), second = bend / MAX_LIGHT * (2.0 * first * first - dot(swing, swing));
     return root * root * vec4(vec3(max(MAX_LIGHT + first + second, 0.0)), 1.0);
