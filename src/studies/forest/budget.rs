@@ -41,6 +41,8 @@ pub struct Budget {
     pub detail: Detail,
     /// For each level, the distance beyond which its cells are drawn as proxies.
     pub merge_distances: Vec<f32>,
+    /// False if none of them can show, by a tighter test than the one that fills the lists.
+    pub may_show: bool,
     /// Trees and proxies.
     pub instances: u64,
     /// Opened cells of any one level.
@@ -117,6 +119,7 @@ impl Descent<'_> {
         }
         let species = if self.detail.proxies { cells.species as u64 } else { 0 };
         if may_merge {
+            self.budget.may_show = true;
             self.add(species, middle, spread, crown.radius + cells.side(level));
             if distance > self.budget.merge_distances[level] * Self::SLACK {
                 return;
@@ -126,6 +129,12 @@ impl Descent<'_> {
         if level > 0 && spread > distance / 10.0 {
             return cells.levels[level - 1].children(cell).for_each(|child| self.visit(level - 1, child));
         }
+
+        let (half_size, margin) =
+            ((high - low) / 2.0, crown.radius + 2.0 * distance / self.view.focal_pixels());
+        let is_inside =
+            |normal: &Vec3| normal.dot(middle - self.frustum.eye) + normal.abs().dot(half_size) >= -margin;
+        self.budget.may_show |= !self.detail.cull || self.frustum.normals.iter().all(is_inside);
 
         // Whatever lies below, at the finest level that any of it can reach.
         let (nearest, farthest) = ((distance - spread) / Self::SLACK, (distance + spread) * Self::SLACK);

@@ -134,7 +134,7 @@ impl Technique for TiledForest {
             Budget::new(&self.forest, &frame.view, Detail { cull, merge_pixels, range, proxies })
         };
         let (near, far) = (budget([0.0, near_distance], false), budget([near_distance, EVERYWHERE], true));
-        let (has_near, has_far) = (near.instances > 0, far.instances > 0);
+        let [has_near, has_far] = [&near, &far].map(|budget| budget.may_show && budget.instances > 0);
 
         frame.clear();
         if has_near || has_far {

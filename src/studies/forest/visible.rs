@@ -135,7 +135,7 @@ impl Visible {
                 "up to {} trees are in view, and the limit is {MAX_INSTANCES}",
                 budget.instances
             ))
-            .help("let distant trees merge, with `merge_pixels`"));
+            .help("let distant trees merge, with `billboard = \"tiles\"` and `merge_pixels`"));
         }
         let capacity = budget.instances as u32;
         let middle =
