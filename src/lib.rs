@@ -7,6 +7,7 @@ mod error;
 pub mod experiment;
 mod files;
 pub mod gpu;
+mod host_memory;
 pub mod measure;
 pub mod player;
 pub mod profile;
@@ -19,5 +20,6 @@ mod viewer;
 
 pub use console::warn;
 pub use error::{Error, ErrorKind, Place, Result};
+pub use host_memory::ExitWhenFull;
 // The crates whose types are in this API, in the versions that it uses.
 pub use {ash, glam, image};

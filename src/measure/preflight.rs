@@ -3,13 +3,13 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use sysinfo::{MemoryRefreshKind, RefreshKind, System};
-
 use crate::experiment::{Case, Experiment, Variant};
 use crate::gpu::Shaders;
 use crate::results::Hashes;
-use crate::{Error, Result};
+use crate::{Error, Result, host_memory};
 
+/// What any run needs, for the driver, the shader compiler and the bakes.
+const BASE_BYTES: u64 = 256 << 20;
 /// What a pixel costs each variant: its colour and depth, and its pictures on the host.
 const VARIANT_BYTES_A_PIXEL: u64 = 16;
 /// What a pixel costs once, for the reference and the filters of FLIP.
@@ -43,7 +43,7 @@ pub(crate) fn preflight(experiment: &Experiment, cases: &[usize], variants: &[St
         checks.inputs(&case).map_err(|error| experiment.blame(error, None))?;
         hungriest = hungriest.max((bytes, case.label()));
     }
-    check_memory(hungriest.0, &hungriest.1)?;
+    check_memory(BASE_BYTES + hungriest.0, &hungriest.1)?;
     Ok(checks.hashes)
 }
 
@@ -145,20 +145,7 @@ fn replaces_nothing(folder: &Path) -> Error {
 }
 
 fn check_memory(needed: u64, case: &str) -> Result<()> {
-    let system = System::new_with_specifics(
-        RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram()),
-    );
-    let available = system.map_or(u64::MAX, |system| {
-        let in_cgroup =
-            system.cgroup_limits().map_or(u64::MAX, |limits| limits.total_memory.saturating_sub(limits.rss));
-        system.available_memory().min(in_cgroup)
-    });
-    // Reserving touches no page, and fails under a limit on the address space.
-    let can_reserve = |bytes| {
-        usize::try_from(bytes)
-            .is_ok_and(|bytes| std::hint::black_box(&mut Vec::<u8>::new()).try_reserve_exact(bytes).is_ok())
-    };
-    if needed <= available && can_reserve(needed) {
+    if host_memory::has_room_for(needed) {
         return Ok(());
     }
     let case = if case.is_empty() { "this experiment".to_owned() } else { format!("the case with {case}") };

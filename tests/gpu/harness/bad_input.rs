@@ -76,3 +76,12 @@ fn a_sweep_whose_last_case_cannot_fit_in_memory_does_not_start() {
         exits(2, &mut vklab(folder.path(), &["run", "big.toml", "--set=measure.size=[[8,8],[16384,16384]]"]));
     assert!(printed.contains("not enough memory: the case with measure.size = [16384, 16384]"), "{printed}");
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_cap_on_the_address_space_is_heeded() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut capped = assert_cmd::Command::new("bash");
+    capped.current_dir(folder.path()).args(["-c", "ulimit -v 3000000; exec \"$0\" \"$@\"", env!("CARGO_BIN_EXE_vklab")]);
+    assert!(exits(2, capped.args(brief(&["--set=measure.size=[5000,5000]"]))).contains("not enough memory"));
+}
