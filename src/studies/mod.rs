@@ -11,11 +11,11 @@ use crate::study::Registry;
 
 /// Every shipped study.
 pub fn shipped() -> Registry {
-    let registry = Registry::default()
+    Registry::default()
         .with::<calibrate::Calibrate>()
         .with::<impostor::Impostors>()
+        .with::<forest::ForestStudy>()
         .with::<signs::Signs>()
         .with::<features::Features>()
-        .with::<world::World>();
-    forest::register(registry)
+        .with::<world::World>()
 }

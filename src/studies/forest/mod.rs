@@ -32,11 +32,7 @@ use crate::Result;
 use crate::scene::impostor::Subject;
 use crate::scene::landscape::{Landscape, Terrain};
 use crate::scene::{Frame, Stage};
-use crate::study::{AssetPath, Registry, Setup, Study, Technique};
-
-pub(super) fn register(registry: Registry) -> Registry {
-    registry.with::<ForestStudy>()
-}
+use crate::study::{AssetPath, Setup, Study, Technique};
 
 impl Forest {
     /// The technique that draws these trees, and nothing else, into a frame.
