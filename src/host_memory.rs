@@ -26,7 +26,8 @@ pub struct ExitWhenFull;
 
 fn or_exit(block: *mut u8) -> *mut u8 {
     if block.is_null() {
-        let _ = std::io::stderr().write_all(b"error: not enough memory\n  help: lower the count or the size\n");
+        let _ =
+            std::io::stderr().write_all(b"error: not enough memory\n  help: lower the count or the size\n");
         std::process::exit(2);
     }
     block

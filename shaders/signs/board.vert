@@ -5,7 +5,7 @@
 
 layout(location = 0) in vec3 position;
 layout(location = 1) in vec4 normal_and_iron;
-layout(location = 2) in vec3 center;
+layout(location = 2) in vec3 centre;
 layout(location = 3) in uint pose;
 
 layout(location = 0) out vec2 uv;
@@ -13,7 +13,7 @@ layout(location = 1) flat out vec3 colour;
 
 void main() {
     vec3 facing = normal_of(pose);
-    gl_Position = clip_from_world(center + turned(position, facing));
+    gl_Position = clip_from_world(centre + turned(position, facing));
     uv = grain_at(position, abs(normal_and_iron.xyz));
     colour = face_colour(normal_and_iron.w, turned(normal_and_iron.xyz, facing));
 }

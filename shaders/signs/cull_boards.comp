@@ -17,7 +17,7 @@ const float MAX_EXCESS = 0.0, MIN_GRAIN = 0.0;
 // A bit for each axis whose face is drawn. The fourth says that this one face stands for the whole box.
 uint faces_of(Part part, vec3 eye, float scale) {
     vec3 size = 2.0 * part.half_size;
-    vec3 clearance = max(abs(eye - part.center) - part.half_size, 0.0);
+    vec3 clearance = max(abs(eye - part.centre) - part.half_size, 0.0);
     vec3 pixels = clearance * size.yzx * size.zxy * (scale * scale / length(eye));
 
     float largest = max(pixels.x, max(pixels.y, pixels.z));
@@ -37,20 +37,20 @@ void main() {
     if (!take_sign(sign, index)) {
         return;
     }
-    vec3 eye = turned_back(frame.cull_eye - sign.center, normal_of(sign.pose));
+    vec3 eye = turned_back(frame.cull_eye - sign.centre, normal_of(sign.pose));
     float scale = frame.focal_pixels / max(length(eye), 1e-3); // Pixels a block.
     uint first_part = (sign.pose >> 4) * MAX_PARTS;
 
     uint faces = 0u; // Four bits a part.
     for (uint number = 0u; number < MAX_PARTS; number++) {
         Part part = part_at(first_part + number);
-        if (part.half_size.x > 0.0 && !is_hidden(sign, part.center, part.half_size)) {
+        if (part.half_size.x > 0.0 && !is_hidden(sign, part.centre, part.half_size)) {
             faces |= faces_of(part, eye, scale) << (4u * number);
         }
     }
     uint painted = 0u;
 #ifdef SIDE_QUADS
-    StoredSide side = side_at(2u * index + uint(eye.z < part_at(first_part).center.z));
+    StoredSide side = side_at(2u * index + uint(eye.z < part_at(first_part).centre.z));
     painted = is_painted(sign, side) && !faces_away(sign, side) ? 4u : 0u; // The front or back of the first part.
 #endif
 
@@ -60,6 +60,6 @@ void main() {
         uint list = band + BANDS * ((painted >> bit & 1u) != 0u ? PAINTED : scale < MIN_GRAIN ? PLAIN : GRAINED);
         uint slot = draws[list].first_instance + atomicAdd(draws[list].index_count, 6u) / 6u;
         uint bits = piece_bits(sign.pose & 15u, first_part + bit / 4u, bit % 4u, faces >> (bit | 3u) & 1u, index);
-        pieces[slot] = uvec4(floatBitsToUint(sign.center), bits);
+        pieces[slot] = uvec4(floatBitsToUint(sign.centre), bits);
     }
 }

@@ -40,7 +40,7 @@ void cull(Placement sign, uint index) {
         return;
     }
     Part board = part_at((sign.pose >> 4) * MAX_PARTS);
-    if (is_hidden(sign, board.center, board.half_size + (painted ? 0.0 : TEXT_REACH))) {
+    if (is_hidden(sign, board.centre, board.half_size + (painted ? 0.0 : TEXT_REACH))) {
         count(SIDES_HIDDEN, 1);
         return;
     }

@@ -4,7 +4,7 @@
 #include "signs/sign.glsl"
 
 struct Part {
-    vec3 center;
+    vec3 centre;
     float is_iron;
     vec3 half_size;
     float has_ends;

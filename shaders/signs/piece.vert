@@ -23,12 +23,12 @@ vec2 paint(Placement sign, uint index, vec2 point) {
     second_paint = hides_outline(sign, side) ? vec4(0.0) : vec4(colour_of(side.paints.y), 1.0);
 
     // A texel's size on the screen is the geometric mean of its height and its foreshortened width.
-    vec3 to_eye = frame.cull_eye - side.center;
+    vec3 to_eye = frame.cull_eye - side.centre;
     float range = length(to_eye), slant = abs(dot(normal_of(side.flags), to_eye)) / range;
     float texel = CANVAS.x / LARGE.z * side.pixel * frame.focal_pixels / range * sqrt(slant);
     vec4 picture = texel > SMALLEST_TEXEL ? LARGE : 2.0 * texel > SMALLEST_TEXEL ? MEDIUM : SMALL;
 
-    point.y = side.center.y - sign.center.y - point.y;
+    point.y = side.centre.y - sign.centre.y - point.y;
     vec2 tile = vec2(index % COLUMNS, index / COLUMNS) * TILE;
     return (tile + picture.xy + (point / side.pixel / CANVAS + 0.5) * picture.zw) / vec2(textureSize(surface, 0));
 }
@@ -39,7 +39,7 @@ void main() {
     Placement sign = placement_from(texelFetch(pieces, gl_InstanceIndex + gl_VertexIndex / 4));
     Part part = part_at(bitfieldExtract(sign.pose, 4, 4));
     vec3 facing = normal_of(sign.pose);
-    vec3 eye = turned_back(frame.cull_eye - sign.center, facing) - part.center;
+    vec3 eye = turned_back(frame.cull_eye - sign.centre, facing) - part.centre;
     vec3 towards = mix(vec3(-1.0), vec3(1.0), greaterThan(eye, vec3(0.0)));
 
     vec3 axis = vec3(equal(uvec3(bitfieldExtract(sign.pose, 8, 2)), uvec3(0, 1, 2)));
@@ -56,8 +56,8 @@ void main() {
 
     // A neighbour that the camera does not see is never reached.
     vec3 place = position / part.half_size * towards * step(part.half_size, abs(eye));
-    position += part.center;
-    gl_Position = clip_from_world(sign.center + turned(position, facing));
+    position += part.centre;
+    gl_Position = clip_from_world(sign.centre + turned(position, facing));
     // A stretched edge sinks a little, or in a wall of signs it would fight with the next board.
     gl_Position.z *= 1.0 - (stretch.x + stretch.z > 0.0 ? depth / 2.0 : 0.0) / length(eye);
 #if FINISH == PAINTED

@@ -14,7 +14,7 @@ const float SLACK = 0.02;
 
 // A point of a sign: in clip space, and then as a pixel with its depth.
 vec4 clip_of(Placement sign, vec3 point) {
-    return sight.clip_from_relative * vec4(sign.center - frame.cull_eye + turned(point, normal_of(sign.pose)), 1.0);
+    return sight.clip_from_relative * vec4(sign.centre - frame.cull_eye + turned(point, normal_of(sign.pose)), 1.0);
 }
 
 vec4 clip_step(Placement sign, vec3 step) {

@@ -3,7 +3,7 @@
 #include "common/frame.glsl"
 
 struct Placement {
-    vec3 center; // Of its block.
+    vec3 centre; // Of its block.
     uint pose;   // The rotation in the low four bits, and the kind above them.
 };
 
@@ -20,8 +20,8 @@ Placement placement_from(uvec4 texel) {
 }
 
 bool is_in_view(Placement sign) {
-    vec3 to_eye = frame.cull_eye - sign.center;
-    return dot(to_eye, to_eye) <= VIEW_DISTANCE * VIEW_DISTANCE && sphere_in_frustum(sign.center, BOUNDING_RADIUS);
+    vec3 to_eye = frame.cull_eye - sign.centre;
+    return dot(to_eye, to_eye) <= VIEW_DISTANCE * VIEW_DISTANCE && sphere_in_frustum(sign.centre, BOUNDING_RADIUS);
 }
 
 // The direction that the rotation in the low four bits of `bits` faces.

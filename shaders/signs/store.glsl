@@ -6,7 +6,7 @@ const uint BLANK = 1u << 4;
 const uint HAS_TILE = 1u << 5;
 
 struct StoredSide {
-    vec3 center;
+    vec3 centre;
     float pixel;
     uvec2 paints;
     uint flags;
@@ -34,26 +34,26 @@ StoredSide side_at(uint index) {
 
 // A point of a side, given in font pixels from its middle with y down.
 vec4 clip_from_side(StoredSide side, vec2 point) {
-    return clip_from_world(side.center + turned(vec3(point.x, -point.y, 0.0) * side.pixel, normal_of(side.flags)));
+    return clip_from_world(side.centre + turned(vec3(point.x, -point.y, 0.0) * side.pixel, normal_of(side.flags)));
 }
 
 // The twin of `FacingRule::culls`. The normal is the side's own, so the back needs no case of its own.
 bool faces_away(Placement sign, StoredSide side) {
 #if defined(BLOCK_CENTER_MARGIN)
-    return dot(normal_of(side.flags), frame.cull_eye - sign.center) < -BLOCK_CENTER_MARGIN;
+    return dot(normal_of(side.flags), frame.cull_eye - sign.centre) < -BLOCK_CENTER_MARGIN;
 #elif defined(TEXT_PLANE_MARGIN)
-    return dot(normal_of(side.flags), frame.cull_eye - side.center) < -TEXT_PLANE_MARGIN;
+    return dot(normal_of(side.flags), frame.cull_eye - side.centre) < -TEXT_PLANE_MARGIN;
 #else
     return false;
 #endif
 }
 
 bool hides_outline(Placement sign, StoredSide side) {
-    return side.outline_distance > 0.0 && distance(frame.cull_eye, sign.center) >= side.outline_distance;
+    return side.outline_distance > 0.0 && distance(frame.cull_eye, sign.centre) >= side.outline_distance;
 }
 
 // Whether the side is so small that its board shows its tile, and its glyphs are not drawn.
 bool is_painted(Placement sign, StoredSide side) {
-    float range = distance(frame.cull_eye, sign.center);
+    float range = distance(frame.cull_eye, sign.centre);
     return (side.flags & HAS_TILE) != 0u && side.pixel * frame.focal_pixels < SIDE_QUADS * range;
 }

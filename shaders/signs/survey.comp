@@ -14,18 +14,18 @@ layout(binding = 5) buffer Mask { uint mask[]; };
 // Draws the plane through the middle of the board, which is inside it from any direction.
 void add_occluder(Placement sign) {
     Part board = part_at((sign.pose >> 4) * MAX_PARTS);
-    vec4 center = clip_of(sign, board.center);
+    vec4 centre = clip_of(sign, board.centre);
     vec4 across = clip_step(sign, vec3(board.half_size.x, 0, 0)), up = clip_step(sign, vec3(0, board.half_size.y, 0));
-    vec3 a = pixel_of(center - across - up), b = pixel_of(center + across - up);
-    vec3 c = pixel_of(center + across + up), d = pixel_of(center - across + up);
+    vec3 a = pixel_of(centre - across - up), b = pixel_of(centre + across - up);
+    vec3 c = pixel_of(centre + across + up), d = pixel_of(centre - across + up);
     vec4 xs = vec4(a.x, b.x, c.x, d.x), ys = vec4(a.y, b.y, c.y, d.y);
     vec4 slopes = (xs.yzwx - xs) / (ys.yzwx - ys);
 
     // A face may be drawn stretched towards the camera, but never further away than this.
     float reach = abs(across.w) + abs(up.w) + board.half_size.z;
-    vec4 depth = vec4(center.w + reach);
+    vec4 depth = vec4(centre.w + reach);
     int layer = int(dot(step(NEAR_ENDS, depth) + step(FAR_ENDS, depth), vec4(1.0)));
-    if (layer == 8 || center.w - reach < frame.near + 0.5) {
+    if (layer == 8 || centre.w - reach < frame.near + 0.5) {
         return;
     }
     float top = min(min(a.y, b.y), min(c.y, d.y)), bottom = max(max(a.y, b.y), max(c.y, d.y));

@@ -17,14 +17,14 @@ bool take_sign(out Placement sign, out uint index) {
 }
 
 // True only if nearer boards cover every pixel that a box of this sign could.
-bool is_hidden(Placement sign, vec3 box_center, vec3 half_size) {
+bool is_hidden(Placement sign, vec3 box_centre, vec3 half_size) {
 #if OCCLUSION
-    vec4 center = clip_of(sign, box_center);
+    vec4 centre = clip_of(sign, box_centre);
     mat3x4 steps = mat3x4(clip_step(sign, vec3(half_size.x, 0, 0)), clip_step(sign, vec3(0, half_size.y, 0)),
                           clip_step(sign, vec3(0, 0, half_size.z)));
     vec3 low = vec3(1e9), high = vec3(-1e9);
     for (int corner = 0; corner < 8; corner++) {
-        vec3 pixel = pixel_of(center + steps * (2.0 * vec3(ivec3(corner, corner >> 1, corner >> 2) & 1) - 1.0));
+        vec3 pixel = pixel_of(centre + steps * (2.0 * vec3(ivec3(corner, corner >> 1, corner >> 2) & 1) - 1.0));
         low = min(low, pixel);
         high = max(high, pixel);
     }

@@ -124,7 +124,7 @@ impl<'a> Capture<'a> {
             * Mat4::from_scale(scale.extend(DEPTH_SCALE) / self.sphere.radius);
         BakeView {
             clip_from_centred: clip_from_view * Mat4::from_mat3(to_view),
-            centre: self.sphere.center,
+            centre: self.sphere.centre,
             normal_axes: if self.switches.normal_frame == NormalFrame::View {
                 to_view
             } else {

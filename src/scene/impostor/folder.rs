@@ -127,7 +127,7 @@ pub fn write_folder(
         source: Source { model: path_from(folder, source), seed, sha256: hash_files(model)? },
         triangles: model.triangle_count(),
         bounds: [model.bounds().min.into(), model.bounds().max.into()],
-        centre: atlas.sphere.center.into(),
+        centre: atlas.sphere.centre.into(),
         radius: atlas.sphere.radius,
         switches: *switches,
         tile_texels: atlas.tile_size.into(),
@@ -206,7 +206,7 @@ impl Manifest {
     pub(super) fn read_atlas(&self, folder: &Path) -> Result<(Atlas, Vec<PathBuf>)> {
         let mut atlas = Atlas {
             switches: self.switches.bake,
-            sphere: Sphere { center: self.centre.into(), radius: self.radius },
+            sphere: Sphere { centre: self.centre.into(), radius: self.radius },
             tiles: self.tiles.iter().map(|each| each.tile).collect(),
             tile_size: self.tile_texels.into(),
             colours: Vec::new(),

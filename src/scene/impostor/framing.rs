@@ -72,7 +72,7 @@ pub(super) fn frame_tiles(model: &Model, sphere: Sphere, switches: &BakeSwitches
         return (directions.map(whole).collect(), UVec2::splat(switches.tile_size));
     }
     let points: Vec<_> =
-        model.vertices.iter().map(|vertex| (vertex.position - sphere.center) / sphere.radius).collect();
+        model.vertices.iter().map(|vertex| (vertex.position - sphere.centre) / sphere.radius).collect();
     let tight = |direction| {
         let to_view = view_axes(direction).transpose();
         let seen = points.iter().map(|&point| (to_view * point).xy());

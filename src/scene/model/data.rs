@@ -47,7 +47,7 @@ impl Model {
     /// Whether any vertex of `part` is other than white.
     pub fn has_vertex_colours(&self, part: &Part) -> bool {
         let corners = &self.indices[part.indices.start as usize..part.indices.end as usize];
-        corners.iter().any(|&index| self.vertices[index as usize].color != [1.0; 4])
+        corners.iter().any(|&index| self.vertices[index as usize].colour != [1.0; 4])
     }
 
     /// The box round all vertices.
@@ -61,9 +61,9 @@ impl Model {
 
     /// The sphere that is centred on [`Model::bounds`] and reaches the farthest vertex.
     pub fn sphere(&self) -> Sphere {
-        let center = self.bounds().center();
-        let radius = self.vertices.iter().map(|vertex| vertex.position.distance(center)).fold(0.0, f32::max);
-        Sphere { center, radius }
+        let centre = self.bounds().centre();
+        let radius = self.vertices.iter().map(|vertex| vertex.position.distance(centre)).fold(0.0, f32::max);
+        Sphere { centre, radius }
     }
 }
 
@@ -82,13 +82,13 @@ pub struct Vertex {
     /// Where it lies on the normal map.
     pub normal_uv: Vec2,
     /// Linear RGBA that multiplies the material's.
-    pub color: [f32; 4],
+    pub colour: [f32; 4],
 }
 
 impl Vertex {
     /// A white vertex, for a material without a normal map.
     pub fn new(position: Vec3, normal: Vec3, uv: Vec2) -> Self {
-        Self { position, normal, tangent: [0.0; 4], uv, normal_uv: uv, color: [1.0; 4] }
+        Self { position, normal, tangent: [0.0; 4], uv, normal_uv: uv, colour: [1.0; 4] }
     }
 }
 
@@ -107,9 +107,9 @@ pub struct Material {
     /// Its name, for `vklab inspect`.
     pub name: String,
     /// Linear RGBA that multiplies the texture's.
-    pub color: [f32; 4],
+    pub colour: [f32; 4],
     /// The sRGB colour texture, as a position in [`Model::textures`].
-    pub color_texture: Option<usize>,
+    pub colour_texture: Option<usize>,
     /// The tangent-space normal map, as a position in [`Model::textures`].
     pub normal_texture: Option<usize>,
     /// Scales the normal map's X and Y.
@@ -124,8 +124,8 @@ impl Default for Material {
     fn default() -> Self {
         Self {
             name: String::new(),
-            color: [1.0; 4],
-            color_texture: None,
+            colour: [1.0; 4],
+            colour_texture: None,
             normal_texture: None,
             normal_scale: 1.0,
             alpha: Alpha::Opaque,
@@ -185,7 +185,7 @@ pub struct Bounds {
 
 impl Bounds {
     /// The middle of the box.
-    pub fn center(&self) -> Vec3 {
+    pub fn centre(&self) -> Vec3 {
         self.min.midpoint(self.max)
     }
 
@@ -199,7 +199,7 @@ impl Bounds {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Sphere {
     /// Its middle.
-    pub center: Vec3,
+    pub centre: Vec3,
     /// Its radius.
     pub radius: f32,
 }

@@ -59,7 +59,7 @@ const VERTEX_STREAM: VertexStream<'static> = VertexStream {
         (vk::Format::R32G32B32A32_SFLOAT, offset_of!(Vertex, tangent)),
         (vk::Format::R32G32_SFLOAT, offset_of!(Vertex, uv)),
         (vk::Format::R32G32_SFLOAT, offset_of!(Vertex, normal_uv)),
-        (vk::Format::R32G32B32A32_SFLOAT, offset_of!(Vertex, color)),
+        (vk::Format::R32G32B32A32_SFLOAT, offset_of!(Vertex, colour)),
     ],
 };
 
@@ -91,7 +91,7 @@ impl Mesh {
         graphics: &Graphics<'_>,
     ) -> Result<Self> {
         let uniforms = model.parts.iter().map(|part| MaterialUniforms {
-            colour: part.material.color,
+            colour: part.material.colour,
             cutoff: if let Alpha::Mask(cutoff) = part.material.alpha { cutoff } else { 0.0 },
             normal_scale: part.material.normal_scale,
             ..Zeroable::zeroed()
@@ -109,7 +109,7 @@ impl Mesh {
                 .flag("MESH_ALPHA_MASK", matches!(material.alpha, Alpha::Mask(_)))
                 .flag("MESH_ALPHA_BLEND", material.alpha == Alpha::Blend)
                 .flag("MESH_VERTEX_COLOURS", model.has_vertex_colours(part))
-                .flag("MESH_COLOUR_MAP", material.color_texture.is_some())
+                .flag("MESH_COLOUR_MAP", material.colour_texture.is_some())
                 .flag("MESH_NORMAL_MAP", normal_map.is_some())
                 .flag("MESH_COLOUR_MIPMAPS", mipmaps != LeafMipmaps::None)
                 .flag("MESH_ALPHA_MIPMAPS", mipmaps == LeafMipmaps::All)
@@ -125,7 +125,7 @@ impl Mesh {
 
             let colours = if solid { Content::Colour } else { Content::ColourWithHoles };
             let maps = [
-                ("material_colours", material.color_texture, colours),
+                ("material_colours", material.colour_texture, colours),
                 ("material_normals", normal_map, Content::Normals),
             ];
             let maps = maps.into_iter().filter_map(|(name, texture, content)| {

@@ -32,7 +32,7 @@ const BASELINE: f32 = 7.5;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Style {
     /// An sRGB colour that replaces the text's own.
-    pub color: Option<[u8; 3]>,
+    pub colour: Option<[u8; 3]>,
     /// A heavier face.
     pub bold: bool,
     /// A slanted face.
@@ -83,13 +83,13 @@ pub struct Quad {
     /// Left, top, right and bottom in the atlas, in texels. They stay valid when the atlas grows.
     pub texels: [u16; 4],
     /// The span's own colour, if it has one.
-    pub color: Option<[u8; 3]>,
+    pub colour: Option<[u8; 3]>,
 }
 
 impl Quad {
     /// A filled rectangle, such as a rule or a label's background.
-    pub fn solid(min: Vec2, max: Vec2, color: Option<[u8; 3]>) -> Self {
-        Self { min, max, texels: atlas::SOLID, color }
+    pub fn solid(min: Vec2, max: Vec2, colour: Option<[u8; 3]>) -> Self {
+        Self { min, max, texels: atlas::SOLID, colour }
     }
 
     /// Whether it is a filled rectangle, outlined or not.

@@ -124,9 +124,9 @@ impl Typesetter {
         self.line_key.extend(max_width.to_le_bytes());
         for Span { text, style } in spans {
             let flags =
-                [style.color.is_some(), style.bold, style.italic, style.underlined, style.strikethrough];
+                [style.colour.is_some(), style.bold, style.italic, style.underlined, style.strikethrough];
             self.line_key.extend(flags.map(u8::from));
-            self.line_key.extend(style.color.unwrap_or_default());
+            self.line_key.extend(style.colour.unwrap_or_default());
             self.line_key.extend(text.as_bytes());
             self.line_key.push(0xFF); // Never part of UTF-8.
         }
@@ -178,7 +178,7 @@ impl Typesetter {
             let corner = (IVec2::from(bitmap.corner) - MARGIN as i32).as_vec2();
             let size = vec2((texels[2] - texels[0]).into(), (texels[3] - texels[1]).into());
             let min = corner / TEXELS_PER_PIXEL + vec2(0.0, BASELINE);
-            Some(Quad { min, max: min + size / TEXELS_PER_PIXEL, texels, color: None })
+            Some(Quad { min, max: min + size / TEXELS_PER_PIXEL, texels, colour: None })
         });
         self.glyphs.insert(key, quad);
         quad
@@ -186,14 +186,14 @@ impl Typesetter {
 }
 
 fn placed(quad: Quad, pen: Vec2, style: Style) -> Quad {
-    Quad { min: quad.min + pen, max: quad.max + pen, color: style.color, ..quad }
+    Quad { min: quad.min + pen, max: quad.max + pen, colour: style.colour, ..quad }
 }
 
 /// Adds the underline and the strike of the text between `left` and `right`.
 fn push_rules(style: Style, left: f32, right: f32, quads: &mut Vec<Quad>) {
     for (wanted, top) in [(style.underlined, BASELINE + 0.75), (style.strikethrough, BASELINE - 3.0)] {
         if wanted && right > left {
-            quads.push(Quad::solid(vec2(left, top), vec2(right, top + 0.75), style.color));
+            quads.push(Quad::solid(vec2(left, top), vec2(right, top + 0.75), style.colour));
         }
     }
 }

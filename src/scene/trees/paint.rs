@@ -19,7 +19,7 @@ impl Canvas {
     }
 
     /// Paints from `from` to `to`, as wide to either side as `width` says at each fraction of the way.
-    fn stroke(&mut self, from: Vec2, to: Vec2, color: Vec3, width: impl Fn(f32) -> f32) {
+    fn stroke(&mut self, from: Vec2, to: Vec2, colour: Vec3, width: impl Fn(f32) -> f32) {
         let size = self.0.width() as f32;
         let reach = width(0.0).max(width(0.5)) * 1.2;
         let low = ((from.min(to) - reach) * size).max(Vec2::ZERO).as_uvec2();
@@ -31,25 +31,25 @@ impl Canvas {
             if (0.0..1.0).contains(&way) && aside.abs() < width(way) {
                 // One half is darker, as if folded along the middle.
                 let light = if aside < 0.0 { 0.86 } else { 0.94 } + 0.14 * way;
-                self.0.put_pixel(x, y, texel(color * light, 255));
+                self.0.put_pixel(x, y, texel(colour * light, 255));
             }
         }
     }
 }
 
-fn texel(color: Vec3, alpha: u8) -> Rgba<u8> {
-    Rgba([color.x as u8, color.y as u8, color.z as u8, alpha])
+fn texel(colour: Vec3, alpha: u8) -> Rgba<u8> {
+    Rgba([colour.x as u8, colour.y as u8, colour.z as u8, alpha])
 }
 
 /// Furrowed bark of about this colour, which repeats both ways.
-pub fn bark(random: &mut Pcg32, color: Vec3) -> RgbaImage {
-    let mut canvas = Canvas::new(128, color * 0.55, 255);
+pub fn bark(random: &mut Pcg32, colour: Vec3) -> RgbaImage {
+    let mut canvas = Canvas::new(128, colour * 0.55, 255);
     for _ in 0..260 {
         let from = vec2(random.random(), random.random());
         let ridge = vec2(random.random_range(-0.03..0.03), random.random_range(0.12..0.35));
-        let (color, width) = (color * random.random_range(0.75..1.25), random.random_range(0.01..0.03));
+        let (colour, width) = (colour * random.random_range(0.75..1.25), random.random_range(0.01..0.03));
         for repeat in (0..6).map(|copy| from - vec2((copy % 3 - 1) as f32, (copy / 3) as f32)) {
-            canvas.stroke(repeat, repeat + ridge, color, |way| width * (way * PI).sin());
+            canvas.stroke(repeat, repeat + ridge, colour, |way| width * (way * PI).sin());
         }
     }
     canvas.0
@@ -77,8 +77,8 @@ pub fn bough(random: &mut Pcg32) -> RgbaImage {
             let way: f32 = random.random();
             let root = from.lerp(to, way);
             let needle = Vec2::from_angle(random.random_range(-1.1..1.1)).rotate(along) * 0.034;
-            let color = old.lerp(fresh, way * way * 0.6 + random.random_range(0.0..0.4));
-            canvas.stroke(root, root + needle, color, |way| 0.0045 - 0.002 * way);
+            let colour = old.lerp(fresh, way * way * 0.6 + random.random_range(0.0..0.4));
+            canvas.stroke(root, root + needle, colour, |way| 0.0045 - 0.002 * way);
         }
     }
     canvas.0
@@ -97,8 +97,8 @@ pub fn spray(random: &mut Pcg32) -> RgbaImage {
             let stalk = middle.lerp(tip, leaf as f32 / 8.0);
             let turn = random.random_range(0.3..1.1) * if leaf % 2 == 0 { 1.0 } else { -1.0 };
             let blade = Vec2::from_angle(turn).rotate(along) * random.random_range(0.085..0.115);
-            let color = dark.lerp(light, random.random());
-            canvas.stroke(stalk, stalk + blade, color, |way| 0.03 * (way.powf(0.8) * PI).sin());
+            let colour = dark.lerp(light, random.random());
+            canvas.stroke(stalk, stalk + blade, colour, |way| 0.03 * (way.powf(0.8) * PI).sin());
         }
     }
     canvas.0

@@ -79,8 +79,8 @@ impl Tree {
             ("bark", self.wood, bark.into(), Alpha::Opaque),
             ("leaves", self.foliage, leaves, Alpha::Mask(0.5)),
         ] {
-            let color_texture = Some(model.add_texture(texture));
-            let material = Material { name: name.to_owned(), color_texture, alpha, ..Material::default() };
+            let colour_texture = Some(model.add_texture(texture));
+            let material = Material { name: name.to_owned(), colour_texture, alpha, ..Material::default() };
             model.add_part(material, &surface.vertices, &surface.indices);
         }
         model
@@ -93,7 +93,7 @@ pub fn leaf_vertex(position: Vec3, facing: Vec3, uv: Vec2, tint: Vec3) -> Vertex
 }
 
 fn tinted(vertex: Vertex, tint: Vec3) -> Vertex {
-    Vertex { color: tint.min(Vec3::ONE).extend(1.0).into(), ..vertex }
+    Vertex { colour: tint.min(Vec3::ONE).extend(1.0).into(), ..vertex }
 }
 
 /// A random point in the cube from -1 to 1.

@@ -28,7 +28,7 @@ impl Assets {
                 up: Vec3::Y * (max.y - min.y),
                 uv: glyph.texels,
                 colour: glyph
-                    .color
+                    .colour
                     .map_or(Colour::WHITE, |[red, green, blue]| Colour([red, green, blue, 255])),
             }
         };

@@ -104,7 +104,7 @@ impl Descent<'_> {
         let Forest { cells, crown, .. } = self.forest;
         let trees = u64::from(cells.count(level, cell));
         let [low, high] = cells.bounds(level, cell);
-        let (middle, spread) = (low.midpoint(high) + crown.center, low.distance(high) / 2.0);
+        let (middle, spread) = (low.midpoint(high) + crown.centre, low.distance(high) / 2.0);
         let distance = middle.distance(self.frustum.eye);
         let may_merge = distance * Self::SLACK > self.budget.merge_distances[level];
         let radius =

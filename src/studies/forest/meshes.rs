@@ -54,7 +54,7 @@ impl Meshes {
             let mesh = Mesh::new(gpu, setup.shaders, species.subject.model()?, options, &graphics)?;
             let draws: Vec<[u32; 5]> =
                 mesh.parts().map(|part| [part.len() as u32, 0, part.start, 0, 0]).collect();
-            let sphere = species.subject.sphere.center.extend(species.subject.sphere.radius).into();
+            let sphere = species.subject.sphere.centre.extend(species.subject.sphere.radius).into();
             Ok(SpeciesMesh { mesh, sphere, draws: Buffer::with_data(gpu, "mesh draws", &draws)? })
         });
         Ok(Self {

@@ -161,7 +161,7 @@ impl Study for ForestStudy {
         let (ground, half_width) = (self.planting.terrain.heights(), self.planting.width() / 2.0);
         let crown = self.forest.crown;
         Stage {
-            centre: crown.center + Vec3::Y * ground(crown.center.xz()),
+            centre: crown.centre + Vec3::Y * ground(crown.centre.xz()),
             radius: half_width + crown.radius,
             track_radius: (half_width / 3.0).min(500.0),
             ground: Rc::new(ground),

@@ -59,7 +59,7 @@ impl InstancedQuads {
         let instances: Vec<Instance> = (forest.cells.unpack())
             .map(|tree| {
                 let sphere = forest.species[tree.species as usize].sphere;
-                let centre = tree.position + Quat::from_rotation_y(tree.yaw) * sphere.center * tree.scale;
+                let centre = tree.position + Quat::from_rotation_y(tree.yaw) * sphere.centre * tree.scale;
                 Instance { centre, radius: sphere.radius * tree.scale, yaw: tree.yaw, species: tree.species }
             })
             .collect();

@@ -44,11 +44,11 @@ impl Species {
         let roots: Vec<&Vec3> =
             places.iter().filter(|at| at.y <= bounds.min.y + 0.03 * bounds.size().y).collect();
         let foot = (roots.iter().copied().sum::<Vec3>() / roots.len() as f32).with_y(bounds.min.y);
-        let reach = places.iter().map(|at| (at - sphere.center).xz().length()).fold(0.0, f32::max);
+        let reach = places.iter().map(|at| (at - sphere.centre).xz().length()).fold(0.0, f32::max);
         let scale = height / bounds.size().y;
         Ok(Self {
             subject,
-            sphere: Sphere { center: (sphere.center - foot) * scale, radius: sphere.radius * scale },
+            sphere: Sphere { centre: (sphere.centre - foot) * scale, radius: sphere.radius * scale },
             half_width: (reach / sphere.radius).min(1.0),
         })
     }
@@ -89,12 +89,12 @@ impl Forest {
     pub fn new(trees: &[Tree], species: Vec<Species>) -> Result<Self> {
         let cells = Cells::new(trees, species.len())?;
         let spheres = || species.iter().map(|species| species.sphere);
-        let height = spheres().map(|sphere| sphere.center.y).fold(0.0, f32::max);
+        let height = spheres().map(|sphere| sphere.centre.y).fold(0.0, f32::max);
         let reach = |sphere: Sphere| {
-            height - sphere.center.y + sphere.center.xz().length() + QUAD_REACH * sphere.radius
+            height - sphere.centre.y + sphere.centre.xz().length() + QUAD_REACH * sphere.radius
         };
         let crown = Sphere {
-            center: Vec3::Y * height * cells.max_scale,
+            centre: Vec3::Y * height * cells.max_scale,
             radius: spheres().map(reach).fold(height, f32::max) * cells.max_scale,
         };
         static MADE: AtomicU64 = AtomicU64::new(0);
@@ -110,7 +110,7 @@ impl Forest {
     pub(super) fn provide(&self, commands: &Commands) -> Result<()> {
         let mut species = [SpeciesUniforms::zeroed(); MAX_SPECIES];
         for (uniforms, Species { sphere, .. }) in species.iter_mut().zip(&self.species) {
-            *uniforms = SpeciesUniforms { centre: sphere.center, radius: sphere.radius };
+            *uniforms = SpeciesUniforms { centre: sphere.centre, radius: sphere.radius };
         }
         let cells = &self.cells;
         let uniforms = ForestUniforms {
@@ -119,7 +119,7 @@ impl Forest {
             cell_height_step: cells.cell_height_step,
             tree_height_step: cells.tree_height_step,
             max_scale: cells.max_scale,
-            crown_centre: self.crown.center,
+            crown_centre: self.crown.centre,
             crown_radius: self.crown.radius,
             species,
         };

@@ -36,7 +36,7 @@ impl Placement {
     /// This copy of a model that has the bounding `sphere`.
     pub fn instance(&self, sphere: Sphere, number: u32) -> Instance {
         let yaw = self.yaw.to_radians();
-        let centre = Vec3::from(self.at) + Quat::from_rotation_y(yaw) * sphere.center * self.scale;
+        let centre = Vec3::from(self.at) + Quat::from_rotation_y(yaw) * sphere.centre * self.scale;
         Instance { centre, radius: sphere.radius * self.scale, turn: Vec2::from_angle(yaw), number }
     }
 }

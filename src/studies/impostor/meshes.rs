@@ -30,7 +30,7 @@ impl Meshes {
         };
         Ok(Self {
             mesh: Mesh::new(setup.gpu, setup.shaders, study.subject.model()?, options, &graphics)?,
-            sphere: study.subject.sphere.center.extend(study.subject.sphere.radius),
+            sphere: study.subject.sphere.centre.extend(study.subject.sphere.radius),
             instances: Buffer::with_data(setup.gpu, "instances", &study.instances)?,
             count: study.instances.len() as u32,
         })

@@ -39,7 +39,7 @@ impl FacingRule {
     #[inline]
     pub(super) fn culls(self, sign: &Sign, side: usize, eye: Vec3) -> bool {
         let ahead = if side == 0 { 1.0 } else { -1.0 };
-        let (distance, shape) = (sign.normal().dot(eye - sign.center()), sign.kind.shape());
+        let (distance, shape) = (sign.normal().dot(eye - sign.centre()), sign.kind.shape());
         match self {
             Self::None => false,
             Self::BlockCenter => ahead * distance < -BLOCK_CENTER_MARGIN,
@@ -83,9 +83,9 @@ mod tests {
            ) {
                let (normal, right) = axes(rotation);
                let sign = sign(at.into(), Kind::ALL[kind], rotation);
-               let center = sign.at.as_dvec3() + 0.5;
-               let eye = (center + normal * depth + right * across + DVec3::Y * up).as_vec3();
-               let depth = normal.dot(eye.as_dvec3() - center);
+               let centre = sign.at.as_dvec3() + 0.5;
+               let eye = (centre + normal * depth + right * across + DVec3::Y * up).as_vec3();
+               let depth = normal.dot(eye.as_dvec3() - centre);
                let [front, back] = [[0.046667, -0.046667], [-0.390833, -0.484167], [0.073, -0.073]][kind.min(2)];
                for (side, clearance) in [depth - front, back - depth].into_iter().enumerate() {
                    let culled = FacingRule::TextPlane.culls(&sign, side, eye);

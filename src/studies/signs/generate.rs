@@ -90,7 +90,7 @@ fn line(room: usize, random: &mut Pcg32) -> Vec<Span<'static>> {
         0 => Style { bold: true, ..plain },
         1 => Style { italic: true, ..plain },
         2 => Style { underlined: true, ..plain },
-        3 => Style { color: Some(pick(random, &Dye::ALL).0.color()), ..plain },
+        3 => Style { colour: Some(pick(random, &Dye::ALL).0.colour()), ..plain },
         _ => plain,
     };
     vec![Span { text: text.into(), style }]

@@ -52,18 +52,18 @@ impl Signs {
         let mut signs = scene.load_signs()?;
         for sign in &mut signs {
             sign.at += origin.round().extend(0.0).xzy().as_ivec3();
-            sign.at.y += ground(sign.center().xz()).floor() as i32;
+            sign.at.y += ground(sign.centre().xz()).floor() as i32;
         }
         let corner = |pick: fn(IVec3, IVec3) -> IVec3| signs.iter().map(|sign| sign.at).reduce(pick);
         let [low, high] = [IVec3::min, IVec3::max].map(|pick| corner(pick).unwrap_or_default().as_vec3());
-        let (center, radius) = ((low + high + 1.0) / 2.0, (high - low + 1.0).length() / 2.0);
+        let (centre, radius) = ((low + high + 1.0) / 2.0, (high - low + 1.0).length() / 2.0);
         let tour = scene.generated().is_none().then(|| Tour::new(&signs));
         let stage = match &tour {
-            Some(_) if radius <= FRAMED_RADIUS => Stage::sphere(center, radius),
+            Some(_) if radius <= FRAMED_RADIUS => Stage::sphere(centre, radius),
             Some(tour) => Stage::sphere(tour.start(), FRAMED_RADIUS),
             None => Stage {
                 track_radius: (generate::CLEARING - 2) as f32,
-                ..Stage::sphere(Vec3::new(origin.x, center.y, origin.y), FRAMED_RADIUS)
+                ..Stage::sphere(Vec3::new(origin.x, centre.y, origin.y), FRAMED_RADIUS)
             },
         };
         // A walker is on the lowest signs' floor, or among a high stack of them, in the middle of it.

@@ -21,7 +21,7 @@ pub fn defines() -> Defines {
 shader_struct! {
     /// Where a sign is.
     pub struct Placement {
-        center: Vec3,
+        centre: Vec3,
         /// The rotation in the low four bits, and the kind above them.
         pose: u32,
     }
@@ -29,7 +29,7 @@ shader_struct! {
 
 impl From<&Sign> for Placement {
     fn from(sign: &Sign) -> Self {
-        Self { center: sign.center(), pose: u32::from(sign.rotation) | (sign.kind as u32) << 4 }
+        Self { centre: sign.centre(), pose: u32::from(sign.rotation) | (sign.kind as u32) << 4 }
     }
 }
 

@@ -49,15 +49,15 @@ impl Sign {
     }
 
     /// The centre of its block.
-    pub fn center(&self) -> Vec3 {
+    pub fn centre(&self) -> Vec3 {
         self.at.as_vec3() + 0.5
     }
 
     /// Whether it is near enough, and in the frustum. Every variant skips the others.
     #[inline]
     pub fn is_in_view(&self, frustum: &Frustum) -> bool {
-        frustum.sees_sphere(self.center(), BOUNDING_RADIUS)
-            && self.center().distance_squared(frustum.eye) <= VIEW_DISTANCE * VIEW_DISTANCE
+        frustum.sees_sphere(self.centre(), BOUNDING_RADIUS)
+            && self.centre().distance_squared(frustum.eye) <= VIEW_DISTANCE * VIEW_DISTANCE
     }
 
     /// The direction that its front faces.
@@ -80,8 +80,8 @@ impl Sign {
     pub fn text_plane(&self, side: usize) -> TextPlane {
         let shape = self.kind.shape();
         let normal = if side == 0 { self.normal() } else { -self.normal() };
-        let board = self.center() + self.normal() * shape.board_depth + Vec3::Y * (shape.text_height - 0.5);
-        TextPlane { center: board + normal * shape.text_offset, normal }
+        let board = self.centre() + self.normal() * shape.board_depth + Vec3::Y * (shape.text_height - 0.5);
+        TextPlane { centre: board + normal * shape.text_offset, normal }
     }
 }
 
@@ -89,7 +89,7 @@ impl Sign {
 #[derive(Clone, Copy, Debug)]
 pub struct TextPlane {
     /// The middle of the four lines.
-    pub center: Vec3,
+    pub centre: Vec3,
     /// Towards the reader.
     pub normal: Vec3,
 }
@@ -243,7 +243,7 @@ impl Dye {
     ];
 
     /// Its sRGB colour.
-    pub fn color(self) -> [u8; 3] {
+    pub fn colour(self) -> [u8; 3] {
         rgb(Self::ALL[self as usize].1)
     }
 }

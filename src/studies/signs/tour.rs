@@ -44,7 +44,7 @@ impl Tour {
 
     /// The middle of the first side.
     pub fn start(&self) -> Vec3 {
-        self.0[0].0.center
+        self.0[0].0.centre
     }
 
     /// The camera at a moment. It swings round the side while it looks at it.
@@ -54,7 +54,7 @@ impl Tour {
         let (plane, room) = self.0[walked as usize % self.0.len()];
         let drift = walked.fract() as f32 * DRIFT + moment.creep * speed;
         let towards_eye = plane.normal + plane.right() * drift / READING_DISTANCE as f32;
-        let eye = plane.center + towards_eye * path.distance.unwrap_or(room);
-        Camera::look_at(eye, plane.center, path.fov.unwrap_or(60.0))
+        let eye = plane.centre + towards_eye * path.distance.unwrap_or(room);
+        Camera::look_at(eye, plane.centre, path.fov.unwrap_or(60.0))
     }
 }

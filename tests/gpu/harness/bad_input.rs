@@ -82,6 +82,10 @@ fn a_sweep_whose_last_case_cannot_fit_in_memory_does_not_start() {
 fn a_cap_on_the_address_space_is_heeded() {
     let folder = tempfile::tempdir().unwrap();
     let mut capped = assert_cmd::Command::new("bash");
-    capped.current_dir(folder.path()).args(["-c", "ulimit -v 3000000; exec \"$0\" \"$@\"", env!("CARGO_BIN_EXE_vklab")]);
+    capped.current_dir(folder.path()).args([
+        "-c",
+        "ulimit -v 3000000; exec \"$0\" \"$@\"",
+        env!("CARGO_BIN_EXE_vklab"),
+    ]);
     assert!(exits(2, capped.args(brief(&["--set=measure.size=[5000,5000]"]))).contains("not enough memory"));
 }

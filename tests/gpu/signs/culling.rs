@@ -31,14 +31,14 @@ fn every_pose() -> String {
 fn cameras(each: usize) -> Vec<(Vec3, Vec3)> {
     let (mut random, mut cameras) = (Pcg32::seed_from_u64(1), Vec::new());
     for (index, (_, rotation)) in poses().into_iter().enumerate() {
-        let center = vec3(4.0 * index as f32 + 0.5, 0.5, 0.5);
+        let centre = vec3(4.0 * index as f32 + 0.5, 0.5, 0.5);
         let (sin, cos) = (rotation as f32 * 22.5).to_radians().sin_cos();
         for turn in 0..each {
             let depth =
                 if turn % 4 == 3 { random.random_range(-3.0..3.0) } else { random.random_range(-0.6..0.2) };
             let (round, range) = (random.random_range(0.0..6.3_f32), random.random_range(1.0..2.5));
             let sideways = vec3(cos * round.cos(), round.sin(), sin * round.cos());
-            cameras.push((center + vec3(-sin, 0.0, cos) * depth + sideways * range, center));
+            cameras.push((centre + vec3(-sin, 0.0, cos) * depth + sideways * range, centre));
         }
     }
     cameras

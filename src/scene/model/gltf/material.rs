@@ -26,7 +26,7 @@ const MAX_TEXTURE_SIDE: u32 = 16_384;
 #[derive(Clone, Default)]
 pub struct Surface {
     pub material: Material,
-    pub color_uv: Option<UvSource>,
+    pub colour_uv: Option<UvSource>,
     pub normal_uv: Option<UvSource>,
 }
 
@@ -76,11 +76,11 @@ impl<'a> Materials<'a> {
             warn(model, "emission is not drawn".to_owned());
         }
         let metallic = &material.pbr_metallic_roughness;
-        let (color, color_map) = match extensions.and_then(|all| all.pbr_specular_glossiness.as_ref()) {
+        let (colour, colour_map) = match extensions.and_then(|all| all.pbr_specular_glossiness.as_ref()) {
             Some(glossy) => (glossy.diffuse_factor.0, glossy.diffuse_texture.as_ref()),
             None => (metallic.base_color_factor.0, metallic.base_color_texture.as_ref()),
         };
-        let color_uv = color_map.map(|map| {
+        let colour_uv = colour_map.map(|map| {
             UvSource::new(
                 map.tex_coord,
                 map.extensions.as_ref().and_then(|all| all.texture_transform.as_ref()),
@@ -94,8 +94,8 @@ impl<'a> Materials<'a> {
         });
         let material = Material {
             name,
-            color,
-            color_texture: color_map.map(|map| self.texture(map.index, model)).transpose()?,
+            colour,
+            colour_texture: colour_map.map(|map| self.texture(map.index, model)).transpose()?,
             normal_texture: normal_map.map(|map| self.texture(map.index, model)).transpose()?,
             normal_scale: normal_map.map_or(1.0, |map| map.scale),
             alpha: match checked(material.alpha_mode, "alphaMode")? {
@@ -105,7 +105,7 @@ impl<'a> Materials<'a> {
             },
             double_sided: material.double_sided,
         };
-        Ok(Surface { material, color_uv, normal_uv: normal_uv.transpose()? })
+        Ok(Surface { material, colour_uv, normal_uv: normal_uv.transpose()? })
     }
 
     fn texture(&mut self, index: Index<json::Texture>, model: &mut Model) -> Result<usize> {

@@ -153,15 +153,15 @@ impl Attributes<'_> {
         let positions = self.named::<3>(Semantic::Positions, &[3])?;
         let normals = self.named::<3>(Semantic::Normals, &[3])?;
         let tangents = self.named::<4>(Semantic::Tangents, &[4])?;
-        let colors = self.named::<4>(Semantic::Colors(0), &[3, 4])?;
-        let (uvs, normal_uvs) = (self.uvs(surface.color_uv)?, self.uvs(surface.normal_uv)?);
+        let colours = self.named::<4>(Semantic::Colors(0), &[3, 4])?;
+        let (uvs, normal_uvs) = (self.uvs(surface.colour_uv)?, self.uvs(surface.normal_uv)?);
         let vertex = |(at, position): (usize, [f32; 3])| Vertex {
             position: position.into(),
             normal: normals.get(at).copied().unwrap_or_default().into(),
             tangent: tangents.get(at).copied().unwrap_or_default(),
             uv: uvs.get(at).copied().unwrap_or_default(),
             normal_uv: normal_uvs.get(at).copied().unwrap_or_default(),
-            color: colors.get(at).copied().unwrap_or([1.0; 4]),
+            colour: colours.get(at).copied().unwrap_or([1.0; 4]),
         };
         Ok(positions.into_iter().enumerate().map(vertex).collect())
     }

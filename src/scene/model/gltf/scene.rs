@@ -155,7 +155,7 @@ impl Builder<'_> {
         let mut primitives = Vec::new();
         for primitive in &mesh.primitives {
             let surface = self.materials.surface(primitive.material, &mut self.model)?;
-            for UvSource { set, .. } in surface.color_uv.into_iter().chain(surface.normal_uv) {
+            for UvSource { set, .. } in surface.colour_uv.into_iter().chain(surface.normal_uv) {
                 if !primitive.attributes.contains_key(&Checked::Valid(Semantic::TexCoords(set))) {
                     warn(
                         &mut self.model,

@@ -172,7 +172,7 @@ fn quantised_interleaved_and_sparse_data_are_decoded() {
     assert_near(&file.corners(), &[[0.0; 3], [300.0, 0.0, 0.0], [0.0, 700.0, 0.0]]);
     let vertex = file.load().unwrap().vertices[0];
     assert_near(&[vertex.normal], &[[0.0, -FRAC_1_SQRT_2, FRAC_1_SQRT_2]]);
-    assert_eq!(vertex.color, [1.0, 0.2, 0.0, 1.0]);
+    assert_eq!(vertex.colour, [1.0, 0.2, 0.0, 1.0]);
 }
 
 #[test]

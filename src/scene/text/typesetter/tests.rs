@@ -128,10 +128,10 @@ fn an_added_font_supplies_what_the_built_in_one_lacks() {
 
 #[test]
 fn underlined_spaces_leave_a_rule_in_their_colour() {
-    let style = Style { underlined: true, color: Some([1, 2, 3]), ..Style::default() };
+    let style = Style { underlined: true, colour: Some([1, 2, 3]), ..Style::default() };
     for spaces in ["  ", "\u{a0} "] {
         let (quads, width) = lay(&mut typesetter(), spaces, style, 90.0);
         assert!(width > 4.0 && !Span { text: spaces.into(), style }.is_blank());
-        assert_eq!((quads.len(), quads[0].max.x, quads[0].color), (1, width, style.color));
+        assert_eq!((quads.len(), quads[0].max.x, quads[0].colour), (1, width, style.colour));
     }
 }

@@ -68,7 +68,7 @@ fn faces(part: Part) -> impl Iterator<Item = [Vertex; 4]> {
         let up = if normal.y == 0.0 { Vec3::Y } else { Vec3::Z };
         let right = up.cross(normal);
         [up - right, -up - right, up + right, right - up].map(|corner| {
-            let [x, y, z] = (part.center + (normal + corner) * part.half_size).into();
+            let [x, y, z] = (part.centre + (normal + corner) * part.half_size).into();
             [x, y, z, normal.x, normal.y, normal.z, part.is_iron]
         })
     })

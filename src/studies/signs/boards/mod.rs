@@ -28,7 +28,7 @@ pub const MAX_PARTS: usize = 4;
 shader_struct! {
     /// A box, from the centre of its block: x runs along the front's lines, and z towards its reader.
     struct Part {
-        center: Vec3,
+        centre: Vec3,
         /// 0 for wood, and 1 for iron.
         is_iron: f32,
         half_size: Vec3,
@@ -39,7 +39,7 @@ shader_struct! {
 
 fn parts(kind: Kind) -> Vec<Part> {
     let wood = |bottom: f32, size: Vec3| Part {
-        center: vec3(0.0, bottom + size.y / 2.0 - 0.5, kind.shape().board_depth),
+        centre: vec3(0.0, bottom + size.y / 2.0 - 0.5, kind.shape().board_depth),
         is_iron: 0.0,
         half_size: size / 2.0,
         has_ends: 1.0,
@@ -47,7 +47,7 @@ fn parts(kind: Kind) -> Vec<Part> {
     let chain = |x: f32, length: f32| {
         let part = wood(0.625, vec3(0.05, length, 0.03));
         Part {
-            center: part.center + Vec3::X * x,
+            centre: part.centre + Vec3::X * x,
             is_iron: 1.0,
             has_ends: f32::from(kind == Kind::CeilingHanging),
             ..part
@@ -119,7 +119,7 @@ mod tests {
         for kind in Kind::ALL {
             let parts = parts(kind);
             assert!(parts.len() <= MAX_PARTS);
-            assert!(parts.iter().all(|part| (part.center.abs() + part.half_size).length() < BOUNDING_RADIUS));
+            assert!(parts.iter().all(|part| (part.centre.abs() + part.half_size).length() < BOUNDING_RADIUS));
             assert!((0.004..0.011).contains(&(kind.shape().text_offset - parts[0].half_size.z)));
         }
     }

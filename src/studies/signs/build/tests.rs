@@ -100,9 +100,9 @@ fn components_inherit_their_style_in_json_and_in_nbt() {
     let json = r##"{"text":"a","bold":true,"color":"gold","extra":["b",{"text":"c","bold":false,"color":"#010203"}]}"##;
     let tags = nbt!([{ "text": "a", "bold": 1_i8, "color": "gold" }, { "": "b" },
         { "text": "c", "bold": 0_i8, "color": "#010203" }]);
-    let span = |text: &'static str, bold, color| Span {
+    let span = |text: &'static str, bold, colour| Span {
         text: text.into(),
-        style: Style { bold, color, ..Style::default() },
+        style: Style { bold, colour, ..Style::default() },
     };
     for file in [structure(4289, vec![json.into()]), structure(4290, vec![tags])] {
         let front = Build::parse(&bytes(&file)).unwrap().signs[0].sides()[0].clone();

@@ -118,7 +118,7 @@ fn style_of(component: &Value, inherited: Style) -> Style {
         _ => inherited,
     };
     Style {
-        color: component["color"].as_str().and_then(color_named).or(inherited.color),
+        colour: component["color"].as_str().and_then(colour_named).or(inherited.colour),
         bold: flag("bold", inherited.bold),
         italic: flag("italic", inherited.italic),
         underlined: flag("underlined", inherited.underlined),
@@ -127,7 +127,7 @@ fn style_of(component: &Value, inherited: Style) -> Style {
 }
 
 /// A component's colour. These are the chat colours, which are not the dyes.
-fn color_named(name: &str) -> Option<[u8; 3]> {
+fn colour_named(name: &str) -> Option<[u8; 3]> {
     Some(rgb(match name {
         "black" => 0x000000,
         "dark_blue" => 0x0000AA,

@@ -44,17 +44,17 @@ impl Paint {
     }
 
     /// A colour that no light changes.
-    pub fn unlit(color: [u8; 3]) -> Self {
-        Self::new(color, Self::UNLIT)
+    pub fn unlit(colour: [u8; 3]) -> Self {
+        Self::new(colour, Self::UNLIT)
     }
 }
 
 /// The paints of one side.
 #[derive(Clone, Copy)]
 pub struct Ink {
-    color: [u8; 3],
+    colour: [u8; 3],
     flags: u8,
-    outline_color: [u8; 3],
+    outline_colour: [u8; 3],
     /// How far away its outline is drawn from; 0 if it has none.
     pub outline_distance: f32,
 }
@@ -62,26 +62,26 @@ pub struct Ink {
 impl Ink {
     pub fn of(sign: &Sign, side: usize) -> Self {
         let (dye, glowing) = (sign.sides()[side].dye, sign.sides()[side].glowing);
-        let dark = dye.color().map(|channel| (u16::from(channel) * 2 / 5) as u8);
+        let dark = dye.colour().map(|channel| (u16::from(channel) * 2 / 5) as u8);
         let lit = sign.rotation_of(side);
-        let (color, flags, outline_color, outline_distance) = match (glowing, dye) {
+        let (colour, flags, outline_colour, outline_distance) = match (glowing, dye) {
             (false, _) => (dark, lit, dark, 0.0),
-            (true, Dye::Black) => (dye.color(), Paint::UNLIT, rgb(GLOWING_BLACK_OUTLINE), f32::MAX),
-            (true, _) => (dye.color(), Paint::UNLIT, dark, OUTLINE_DISTANCE),
+            (true, Dye::Black) => (dye.colour(), Paint::UNLIT, rgb(GLOWING_BLACK_OUTLINE), f32::MAX),
+            (true, _) => (dye.colour(), Paint::UNLIT, dark, OUTLINE_DISTANCE),
         };
-        Self { color, flags, outline_color, outline_distance }
+        Self { colour, flags, outline_colour, outline_distance }
     }
 
     pub fn is_outlined_from(&self, sign: &Sign, eye: Vec3) -> bool {
-        sign.center().distance(eye) < self.outline_distance
+        sign.centre().distance(eye) < self.outline_distance
     }
 
     pub fn paint(&self, quad: &Quad) -> Paint {
-        Paint::new(quad.color.unwrap_or(self.color), self.flags)
+        Paint::new(quad.colour.unwrap_or(self.colour), self.flags)
     }
 
     pub fn outline_paint(&self) -> Paint {
-        Paint::unlit(self.outline_color)
+        Paint::unlit(self.outline_colour)
     }
 
     /// Gives `draw` the quads of the outline of `glyphs`. They all come before any ink, or a glyph's outline
@@ -89,7 +89,7 @@ impl Ink {
     pub fn outline(&self, glyphs: &[Quad], style: Outline, mut draw: impl FnMut(Quad, Paint)) {
         const SHIFTS: [[f32; 2]; 8] =
             [[-1., -1.], [0., -1.], [1., -1.], [-1., 0.], [1., 0.], [-1., 1.], [0., 1.], [1., 1.]];
-        let baked = Paint::new(self.outline_color, Paint::UNLIT | Paint::BAKED_OUTLINE);
+        let baked = Paint::new(self.outline_colour, Paint::UNLIT | Paint::BAKED_OUTLINE);
         for &glyph in glyphs {
             match style {
                 Outline::Copies => {

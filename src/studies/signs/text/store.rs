@@ -24,7 +24,7 @@ shader_struct! {
     /// A side, as three texels of a [`Table`].
     struct StoredSide {
         /// The middle of its text.
-        center: Vec3,
+        centre: Vec3,
         /// The size of a font pixel.
         pixel: f32,
         paints: [Paint; 2],
@@ -168,7 +168,7 @@ impl Store {
         quads.extend(glyphs.iter().map(|glyph| StoredQuad::new(*glyph, ink.paint(glyph))));
         let paints = self.tiles.paint(commands, 2 * index + side, glyphs, &ink, self.typesetter.atlas())?;
         Ok(StoredSide {
-            center: sign.text_plane(side).center,
+            centre: sign.text_plane(side).centre,
             pixel: sign.kind.shape().pixel,
             paints: paints.unwrap_or([ink.outline_paint(); 2]),
             flags: u32::from(sign.rotation_of(side))

@@ -135,7 +135,7 @@ pub fn placer(sign: &Sign, side: usize) -> impl Fn(Quad, Paint) -> [Vertex; 4] {
     let across = plane.right() * pixel;
     move |Quad { min, max, texels: [left, top, right, bottom], .. }, paint| {
         let corner = |x: f32, y: f32, texel| {
-            let position = (plane.center + across * x).with_y(plane.center.y - y * pixel);
+            let position = (plane.centre + across * x).with_y(plane.centre.y - y * pixel);
             Vertex { position, texel, paint }
         };
         [

@@ -57,12 +57,12 @@ impl Layer for Overlay {
         let frustum = frame.view.frustum();
         let mark = |(sign, side): (&Sign, usize)| {
             let half = vec2(sign.kind.shape().line_width / 2.0, 2.0 * sign.kind.shape().line_height + 3.0);
-            let (top, color) = match Verdict::of(sign, side, &self.switches, frustum.eye) {
+            let (top, colour) = match Verdict::of(sign, side, &self.switches, frustum.eye) {
                 Verdict::Blank => (-half.y, [128, 128, 128]),
                 Verdict::FacingAway => (-half.y, [230, 30, 30]),
                 Verdict::Drawn => (half.y - 4.0, [30, 220, 60]),
             };
-            placer(sign, side)(Quad::solid(vec2(-half.x, top), half, None), Paint::unlit(color))
+            placer(sign, side)(Quad::solid(vec2(-half.x, top), half, None), Paint::unlit(colour))
         };
         let in_view = signs.iter().filter(|sign| sign.is_in_view(&frustum));
         let marks: Vec<_> = in_view.flat_map(|sign| [(sign, 0), (sign, 1)]).map(mark).collect();
