@@ -69,12 +69,14 @@ impl Error {
             let (given, name) = (given.to_lowercase(), name.to_lowercase());
             // People seldom get the first letter wrong.
             let same_start = given.chars().next() == name.chars().next();
-            strsim::jaro_winkler(&given, &name) + if same_start { 0.1 } else { 0.0 }
+            let spelling =
+                strsim::jaro_winkler(&given, &name) + strsim::normalized_damerau_levenshtein(&given, &name);
+            spelling / 2.0 + if same_start { 0.1 } else { 0.0 }
         };
         let nearest = known.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
         let choices = format!("choices are: {}", known.join(", "));
         Self::input(format!("unknown {what} `{given}`")).help(match nearest {
-            Some(name) if likeness(&name) > 0.7 => format!("did you mean `{name}`? The {choices}"),
+            Some(name) if likeness(&name) > 0.6 => format!("did you mean `{name}`? The {choices}"),
             Some(_) => format!("the {choices}"),
             None => "there are none to choose from".to_owned(),
         })
