@@ -58,6 +58,7 @@ pub struct Commands {
     pub(super) provided: RefCell<Vec<(&'static str, Descriptor)>>,
     pub(super) bound: Cell<(vk::Pipeline, vk::PipelineLayout)>,
     pub(super) is_rendering: Cell<bool>,
+    pub(super) has_counted_draw: Cell<bool>,
 }
 
 impl Commands {
@@ -90,6 +91,7 @@ impl Commands {
             provided: RefCell::default(),
             bound: Cell::default(),
             is_rendering: Cell::new(false),
+            has_counted_draw: Cell::new(false),
         })
     }
 
@@ -109,6 +111,7 @@ impl Commands {
         self.kept.get_mut().clear();
         self.provided.get_mut().clear();
         self.bound.take();
+        self.has_counted_draw.set(false);
 
         self.barrier(Access::ANY, Access::ANY);
         self.whole_scope = self.open_timer("frame");

@@ -6,7 +6,8 @@ use ash::vk;
 use glam::{UVec2, Vec4};
 
 use super::counters::DeviceCount;
-use super::{Commands, ImageView, Pass, Slice};
+use super::{Commands, DeviceKind, ImageView, Pass, Slice};
+use crate::Result;
 
 /// What an attachment holds when rendering begins.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -123,8 +124,8 @@ impl Drop for Rendering<'_> {
     }
 }
 
-const DRAW_BYTES: usize = size_of::<vk::DrawIndirectCommand>();
-const INDEXED_DRAW_BYTES: usize = size_of::<vk::DrawIndexedIndirectCommand>();
+type Draw = unsafe fn(&ash::Device, vk::CommandBuffer, vk::Buffer, u64, u32, u32);
+type DrawCounted = unsafe fn(&ash::Device, vk::CommandBuffer, vk::Buffer, u64, vk::Buffer, u64, u32, u32);
 
 impl Rendering<'_> {
     /// Sets the viewport and the scissor to a rectangle of the attachments.
@@ -198,62 +199,51 @@ impl Rendering<'_> {
     }
 
     /// Draws every `VkDrawIndirectCommand` in `arguments`, or as many as the `u32` in `count` says.
-    pub fn draw_indirect(&self, arguments: impl Into<Slice>, count: Option<Slice>) {
-        let Slice { raw, offset, size, .. } = self.count_indirect(arguments.into(), DRAW_BYTES, count);
-        let (device, most, stride) = (self.device(), (size as usize / DRAW_BYTES) as u32, DRAW_BYTES as u32);
-        // SAFETY: a rendering scope is open, and the draws lie inside `arguments`.
-        unsafe {
-            match count {
-                None => device.cmd_draw_indirect(self.raw(), raw, offset, most, stride),
-                Some(count) => device.cmd_draw_indirect_count(
-                    self.raw(),
-                    raw,
-                    offset,
-                    count.raw,
-                    count.offset,
-                    most,
-                    stride,
-                ),
-            }
-        }
+    pub fn draw_indirect(&self, arguments: impl Into<Slice>, count: Option<Slice>) -> Result<()> {
+        let commands = (ash::Device::cmd_draw_indirect as _, ash::Device::cmd_draw_indirect_count as _);
+        self.indirect(arguments.into(), size_of::<vk::DrawIndirectCommand>(), count, commands)
     }
 
     /// Draws every `VkDrawIndexedIndirectCommand` in `arguments`, or as many as the `u32` in `count` says.
-    pub fn draw_indexed_indirect(&self, arguments: impl Into<Slice>, count: Option<Slice>) {
-        let Slice { raw, offset, size, .. } =
-            self.count_indirect(arguments.into(), INDEXED_DRAW_BYTES, count);
-        let (device, most, stride) =
-            (self.device(), (size as usize / INDEXED_DRAW_BYTES) as u32, INDEXED_DRAW_BYTES as u32);
-        // SAFETY: a rendering scope is open, and the draws lie inside `arguments`.
-        unsafe {
-            match count {
-                None => device.cmd_draw_indexed_indirect(self.raw(), raw, offset, most, stride),
-                Some(count) => {
-                    device.cmd_draw_indexed_indirect_count(
-                        self.raw(),
-                        raw,
-                        offset,
-                        count.raw,
-                        count.offset,
-                        most,
-                        stride,
-                    );
-                }
-            }
-        }
+    pub fn draw_indexed_indirect(&self, arguments: impl Into<Slice>, count: Option<Slice>) -> Result<()> {
+        let commands =
+            (ash::Device::cmd_draw_indexed_indirect as _, ash::Device::cmd_draw_indexed_indirect_count as _);
+        self.indirect(arguments.into(), size_of::<vk::DrawIndexedIndirectCommand>(), count, commands)
     }
 
-    fn count_indirect(&self, arguments: Slice, stride: usize, count: Option<Slice>) -> Slice {
-        let arguments = arguments.part(0, arguments.size - arguments.size % stride as u64);
+    fn indirect(
+        &self,
+        arguments: Slice,
+        stride: usize,
+        count: Option<Slice>,
+        (draw, draw_counted): (Draw, DrawCounted),
+    ) -> Result<()> {
+        let most = (arguments.size / stride as u64) as u32;
         self.count_draw(0);
-        if arguments.size > 0 {
+        if most > 0 {
+            let arguments = arguments.part(0, u64::from(most) * stride as u64);
             self.count_later(DeviceCount::Draws {
                 arguments,
                 stride,
                 count: count.map(|count| count.part(0, 4)),
             });
         }
-        arguments
+        // lavapipe goes on applying a count buffer to later draws that have none, and so drops some of them.
+        let has_stale_count = self.has_counted_draw.get() && self.gpu().info().kind == DeviceKind::Software;
+        let count = if count.is_none() && has_stale_count { Some(self.upload(&[most])?) } else { count };
+        self.has_counted_draw.set(self.has_counted_draw.get() || count.is_some());
+
+        let (device, Slice { raw, offset, .. }, stride) = (self.device(), arguments, stride as u32);
+        // SAFETY: a rendering scope is open, and the draws lie inside `arguments`.
+        unsafe {
+            match count {
+                None => draw(device, self.raw(), raw, offset, most, stride),
+                Some(count) => {
+                    draw_counted(device, self.raw(), raw, offset, count.raw, count.offset, most, stride)
+                }
+            }
+        }
+        Ok(())
     }
 
     /// Runs this many task workgroups, or mesh workgroups if the pipeline has no task shader. What they emit is

@@ -4,6 +4,8 @@ mod features;
 mod forest;
 mod harness;
 mod impostor;
+mod shipped;
 mod signs;
 mod support;
 mod viewer;
+mod world;

@@ -105,6 +105,7 @@ impl<'a> Capture<'a> {
                 rendering.push(&self.view(tile));
                 rendering.draw_indexed(indices.clone(), 0, 0..1);
             }
+            Ok(())
         })?;
         drop(rendering);
         for (image, buffer) in &self.targets {

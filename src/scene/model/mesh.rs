@@ -166,7 +166,7 @@ impl Mesh {
         &self,
         rendering: &Rendering<'_>,
         resources: &[(&str, &dyn Bind)],
-        mut draw: impl FnMut(usize, Range<u32>),
+        mut draw: impl FnMut(usize, Range<u32>) -> Result<()>,
     ) -> Result<()> {
         rendering.vertex_buffer(0, &self.vertices);
         rendering.index_buffer(&self.indices, vk::IndexType::UINT32);
@@ -175,7 +175,7 @@ impl Mesh {
             all.push(("material", &part.material));
             all.extend(part.textures.iter().map(|(name, texture)| (*name, texture as &dyn Bind)));
             rendering.bind(&self.pipelines[part.pipeline], &all)?;
-            draw(number, part.indices.clone());
+            draw(number, part.indices.clone())?;
         }
         Ok(())
     }

@@ -130,7 +130,7 @@ impl Bins {
     /// Runs a pixel shader over the tiles that have trees.
     pub fn draw(&self, pass: &Rendering<'_>, pipeline: &Pipeline) -> Result<()> {
         self.bind(pass, pipeline)?;
-        pass.draw_indirect(&self.draw, None);
+        pass.draw_indirect(&self.draw, None)?;
         Ok(())
     }
 

@@ -99,7 +99,7 @@ impl Meshes {
             pass.vertex_buffer(1, self.chosen.buffer.part(number * run_bytes, run_bytes));
             species.mesh.draw(&pass, &[], |part, _| {
                 pass.push(&species.sphere);
-                pass.draw_indexed_indirect(species.draws.part(part as u64 * DRAW_BYTES, DRAW_BYTES), None);
+                pass.draw_indexed_indirect(species.draws.part(part as u64 * DRAW_BYTES, DRAW_BYTES), None)
             })?;
         }
         Ok(())

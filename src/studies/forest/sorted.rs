@@ -107,7 +107,7 @@ impl Polygons {
         match &self.indices {
             Some(indices) => {
                 pass.index_buffer(indices, vk::IndexType::UINT16);
-                pass.draw_indexed_indirect(&self.arguments, None);
+                pass.draw_indexed_indirect(&self.arguments, None)?;
             }
             None => pass.draw_mesh_tasks_indirect(&self.arguments),
         }

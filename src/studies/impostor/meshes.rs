@@ -44,6 +44,7 @@ impl Technique for Meshes {
         self.mesh.draw(&pass, &[], |_, indices| {
             pass.push(&self.sphere);
             pass.draw_indexed(indices, 0, 0..self.count);
+            Ok(())
         })
     }
 }

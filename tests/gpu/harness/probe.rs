@@ -117,7 +117,7 @@ impl Technique for Rectangle {
         let pass = frame.render("rectangle");
         pass.bind(&self.pipeline, &[])?;
         pass.push(&vec3(self.switches.half_width + remembered, 2.5, 0.0));
-        pass.draw_indirect(self.arguments.part(4, 32), Some(self.arguments.part(0, 4)));
+        pass.draw_indirect(self.arguments.part(4, 32), Some(self.arguments.part(0, 4)))?;
         pass.count_on_device("sevens", self.arguments.part(0, 8));
         Ok(())
     }

@@ -174,7 +174,7 @@ impl Expander {
         for run in pages.chunk_by(|a, b| a.blend == b.blend) {
             let size = run.len() as u64 * DRAW_BYTES;
             context.painter.bind(&rendering, run[0].blend)?;
-            rendering.draw_indexed_indirect(self.draws.part(offset, size), None);
+            rendering.draw_indexed_indirect(self.draws.part(offset, size), None)?;
             offset += size;
         }
         Ok(())

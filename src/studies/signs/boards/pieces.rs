@@ -115,7 +115,7 @@ impl Layer for Pieces {
             pass.bind(pipeline, &[("pieces", &self.pieces.view), ("surface", &surface)])?;
 
             let bytes = size_of::<[IndexedDraw; BANDS]>() as u64;
-            pass.draw_indexed_indirect(self.draws.part(*finish as u64 * bytes, bytes), None);
+            pass.draw_indexed_indirect(self.draws.part(*finish as u64 * bytes, bytes), None)?;
         }
         Ok(())
     }

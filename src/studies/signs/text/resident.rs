@@ -78,7 +78,7 @@ impl Layer for Resident {
         pass.bind(&self.pipeline, &[("atlas", &store.atlas.descriptor())])?;
         pass.push(&store.quads.address());
         self.indices.bind(&pass);
-        pass.draw_indexed_indirect(&self.draws, Some(word(offset_of!(Totals, draw_count))));
+        pass.draw_indexed_indirect(&self.draws, Some(word(offset_of!(Totals, draw_count))))?;
         Ok(())
     }
 }
