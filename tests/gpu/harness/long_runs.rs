@@ -66,7 +66,7 @@ fn a_run_killed_again_and_again_ends_with_the_rows_of_a_whole_one() {
     assert!(!killed.join("progress.json").exists());
 }
 
-#[cfg(unix)]
+#[cfg(target_os = "linux")]
 #[test]
 fn a_run_that_can_write_no_more_keeps_whole_rounds_and_resumes() {
     let folder = tempfile::tempdir().unwrap();
