@@ -72,18 +72,40 @@ fn a_run_that_can_write_no_more_keeps_whole_rounds_and_resumes() {
     let folder = tempfile::tempdir().unwrap();
     let out = folder.path().join("out");
     exits(0, &mut vklab(folder.path(), &["init", "."]));
-    let arguments =
-        sweep(&["--out=out", "--resume", "--set=technique.shaders=shaders", "--set=scene.passes=40"]);
-    // To the program, a limit on a file's size is a disk that fills in the middle of a write.
-    let mut limited = assert_cmd::Command::new("bash");
-    limited.current_dir(folder.path()).args([
-        "-c",
-        "trap '' XFSZ; ulimit -f 150; exec \"$0\" \"$@\"",
-        env!("CARGO_BIN_EXE_vklab"),
-    ]);
-    assert!(exits(2, limited.args(&arguments)).contains("passes.csv"));
-    let kept = rows(&out.join("frames.csv")).len();
-    assert!(kept > 0 && kept.is_multiple_of(9) && rows(&out.join("passes.csv")).len() == kept * 40);
+    let endless = ["--set=measure.rounds=100000", "--set=scene.passes=40", "--set=technique.shaders=shaders"];
+    let arguments = sweep(&[&["--out=out", "--resume"], &endless[..]].concat());
+    // To the program, a limit on a file's size is a disk that fills in the middle of a write. It is set only once
+    // rounds are being written, since newer lavapipes keep their memory in a file.
+    let run_until_full = || {
+        let (before, mut command) = (frame_bytes(&out), Command::new("bash"));
+        command.current_dir(folder.path()).args([
+            "-c",
+            "trap '' XFSZ; exec \"$0\" \"$@\"",
+            env!("CARGO_BIN_EXE_vklab"),
+        ]);
+        let mut child = command.args(&arguments).stderr(Stdio::piped()).spawn().unwrap();
+        while frame_bytes(&out) <= before && child.try_wait().unwrap().is_none() {
+            std::thread::sleep(Duration::from_millis(1));
+        }
+        let limit =
+            format!("--fsize={}", out.join("passes.csv").metadata().map_or(0, |file| file.len()) + 50_000);
+        assert!(
+            Command::new("prlimit")
+                .args([&limit, "--pid", &child.id().to_string()])
+                .status()
+                .unwrap()
+                .success()
+        );
+        let ended = child.wait_with_output().unwrap();
+        assert!(
+            ended.status.code() == Some(2) && String::from_utf8_lossy(&ended.stderr).contains("passes.csv"),
+            "{ended:?}"
+        );
+        let frames = rows(&out.join("frames.csv"));
+        assert!(frames.len().is_multiple_of(9) && rows(&out.join("passes.csv")).len() == frames.len() * 40);
+        frames
+    };
+    let kept = run_until_full();
 
     let shader = folder.path().join("shaders/calibrate/work.comp");
     let source = std::fs::read_to_string(&shader).unwrap();
@@ -96,8 +118,9 @@ fn a_run_that_can_write_no_more_keeps_whole_rounds_and_resumes() {
     assert!(exits(2, &mut vklab(folder.path(), &arguments)).contains("driver was older"));
     std::fs::write(out.join("run.json"), record).unwrap();
 
-    exits(0, &mut vklab(folder.path(), &arguments));
-    assert_eq!(rows(&out.join("frames.csv")).len(), 3 * 12 * 9);
+    let resumed = run_until_full();
+    assert!(!kept.is_empty() && resumed.len() > kept.len() && resumed.starts_with(&kept));
+    assert!(resumed.iter().enumerate().all(|(at, row)| row["round"] == (at / 9).to_string()));
 }
 
 #[test]
