@@ -11,10 +11,10 @@ use super::filter::{TileLevel, level_count, tile_levels};
 use super::framing::frame_tiles;
 use super::ktx::Shape;
 use super::{BakeSwitches, Compression, ImpostorSwitches, Tile};
-use crate::Result;
 use crate::gpu::{Gpu, Shaders, vk};
 use crate::scene::model::texels::Grid;
 use crate::scene::model::{Model, Sphere};
+use crate::{Result, profile};
 
 /// Pictures of a model from many directions.
 #[derive(Clone, Debug, PartialEq)]
@@ -49,6 +49,7 @@ impl Atlas {
         switches: &ImpostorSwitches,
     ) -> Result<(Self, Vec<Vec<TileLevel>>)> {
         switches.check()?;
+        let _zone = profile::zone("bake");
         let (start, switches, sphere) = (Instant::now(), &switches.bake, model.sphere());
         let (mut tiles, tile_size) = frame_tiles(model, sphere, switches);
         let mut capture = Capture::new(gpu, shaders, model, switches, tile_size)?;
