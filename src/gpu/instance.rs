@@ -8,6 +8,9 @@ use ash::{ext, khr, vk};
 use crate::{Error, Result};
 
 const VALIDATION_LAYER: &CStr = c"VK_LAYER_KHRONOS_validation";
+/// A warning that a function was looked up at the wrong level. With NVIDIA's driver it comes as any device opens, for
+/// a video function that neither vklab nor ash asks for.
+const ABOUT_OTHER_LAYERS: &CStr = c"WARNING-vkGetDeviceProcAddr-device";
 
 /// Collects what the validation layer says. It outlives the device, so that leaks are caught too.
 #[derive(Clone, Default)]
@@ -118,8 +121,16 @@ unsafe extern "system" fn collect_message(
     messages: *mut c_void,
 ) -> vk::Bool32 {
     // SAFETY: the layer passes valid data, and `messages` is the pointer that `Instance::new` gave it.
-    let (text, messages) = unsafe { ((*data).message_as_c_str(), &*messages.cast::<Mutex<Vec<String>>>()) };
-    let text = text.unwrap_or_default().to_string_lossy().into_owned();
-    messages.lock().unwrap_or_else(PoisonError::into_inner).push(text);
+    let (id, text, messages) = unsafe {
+        (
+            (*data).message_id_name_as_c_str(),
+            (*data).message_as_c_str(),
+            &*messages.cast::<Mutex<Vec<String>>>(),
+        )
+    };
+    if id != Some(ABOUT_OTHER_LAYERS) {
+        let text = text.unwrap_or_default().to_string_lossy().into_owned();
+        messages.lock().unwrap_or_else(PoisonError::into_inner).push(text);
+    }
     vk::FALSE
 }
