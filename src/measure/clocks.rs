@@ -10,13 +10,20 @@ use crate::results::ClockRow;
 pub(super) struct Clocks {
     nvml: Nvml,
     uuid: String,
+    full_mhz: Option<u32>,
 }
 
 impl Clocks {
     /// `None` unless NVML is installed and knows this very device.
     pub fn open(gpu: &Gpu) -> Option<Self> {
-        let clocks = Self { nvml: Nvml::init().ok()?, uuid: nvml_uuid(gpu.uuid()) };
-        clocks.nvml.device_by_uuid(&*clocks.uuid).is_ok().then_some(clocks)
+        let (nvml, uuid) = (Nvml::init().ok()?, nvml_uuid(gpu.uuid()));
+        let full_mhz = nvml.device_by_uuid(&*uuid).ok()?.max_clock_info(Clock::Graphics).ok();
+        Some(Self { nvml, uuid, full_mhz })
+    }
+
+    /// What a reader of the results must know of a round with these clocks.
+    pub fn note(&self, row: &ClockRow) -> Option<&'static str> {
+        note(row, self.full_mhz)
     }
 
     pub fn read(&self, case: usize, round: u32) -> Option<ClockRow> {
@@ -29,6 +36,18 @@ impl Clocks {
             temperature_c: device.temperature(TemperatureSensor::Gpu).ok(),
             throttled: device.current_throttle_reasons().ok().map(is_throttled),
         })
+    }
+}
+
+fn note(row: &ClockRow, full_mhz: Option<u32>) -> Option<&'static str> {
+    // Under load, a GPU holds well over two thirds of its highest boost.
+    let is_slow = row.graphics_mhz.zip(full_mhz).is_some_and(|(now, full)| 3 * now < 2 * full);
+    if row.throttled == Some(true) {
+        Some("The GPU was throttled during this run. See clocks.csv.")
+    } else {
+        is_slow.then_some(
+            "The GPU ran well below its full clock, as it does when frames leave it idle. See clocks.csv.",
+        )
     }
 }
 
@@ -52,6 +71,26 @@ mod tests {
     #[test]
     fn a_vulkan_uuid_is_spelled_as_nvml_spells_it() {
         assert_eq!(nvml_uuid(std::array::from_fn(|at| at as u8)), "GPU-00010203-0405-0607-0809-0a0b0c0d0e0f");
+    }
+
+    #[test]
+    fn a_low_clock_is_noted_even_without_throttling() {
+        let noted = |mhz, throttled| {
+            let (graphics_mhz, throttled) = (Some(mhz), Some(throttled));
+            let row = ClockRow {
+                case: 0,
+                round: 0,
+                graphics_mhz,
+                memory_mhz: None,
+                temperature_c: None,
+                throttled,
+            };
+            note(&row, Some(1980)).unwrap_or_default()
+        };
+        assert_eq!(noted(1755, false), "");
+        assert!(
+            noted(1095, false).contains("below its full clock") && noted(1980, true).contains("throttled")
+        );
     }
 
     #[test]

@@ -15,8 +15,6 @@ use crate::player::{Lab, Player, Scene};
 use crate::results::{Folder, Hashes, Manifest, Shard, Unsupported};
 use crate::{Error, ErrorKind, Result, console, files, warn};
 
-const THROTTLED: &str = "The GPU was throttled during this run. See clocks.csv.";
-
 pub(crate) struct RunOptions {
     /// The result folder. Default: a new one under `results/`.
     pub out: Option<PathBuf>,
@@ -202,9 +200,10 @@ impl Runner<'_> {
             console::show_round(&self.bar, round, case.measure.rounds);
             let mut rows = time_round(case, round, folder.manifest.order_seed, &mut players)?;
             rows.clocks = self.clocks.as_ref().and_then(|clocks| clocks.read(case.index, round));
-            let is_throttled = rows.clocks.as_ref().is_some_and(|clocks| clocks.throttled == Some(true));
-            if is_throttled && !folder.manifest.notes.iter().any(|note| note == THROTTLED) {
-                folder.amend(|manifest| manifest.notes.push(THROTTLED.into()))?;
+            let note =
+                self.clocks.as_ref().zip(rows.clocks.as_ref()).and_then(|(clocks, row)| clocks.note(row));
+            if let Some(note) = note.filter(|note| !folder.manifest.notes.iter().any(|known| known == note)) {
+                folder.amend(|manifest| manifest.notes.push(note.into()))?;
             }
             folder.add_round(&rows)?;
             all.frames.extend(rows.frames);
