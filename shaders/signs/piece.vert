@@ -22,10 +22,7 @@ vec2 paint(Placement sign, uint index, vec2 point) {
     first_paint = colour_of(side.paints.x);
     second_paint = hides_outline(sign, side) ? vec4(0.0) : vec4(colour_of(side.paints.y), 1.0);
 
-    // A texel's size on the screen is the geometric mean of its height and its foreshortened width.
-    vec3 to_eye = frame.cull_eye - side.centre;
-    float range = length(to_eye), slant = abs(dot(normal_of(side.flags), to_eye)) / range;
-    float texel = CANVAS.x / LARGE.z * side.pixel * frame.focal_pixels / range * sqrt(slant);
+    float texel = CANVAS.x / LARGE.z * font_pixel_size(side, 0.0);
     vec4 picture = texel > SMALLEST_TEXEL ? LARGE : 2.0 * texel > SMALLEST_TEXEL ? MEDIUM : SMALL;
 
     point.y = side.centre.y - sign.centre.y - point.y;

@@ -12,7 +12,7 @@ layout(binding = 4) buffer Survey { uvec3 workgroups; uint count; };
 layout(binding = 5) buffer Mask { uint mask[]; };
 
 // Draws the plane through the middle of the board, which is inside it from any direction.
-void add_occluder(Placement sign) {
+void add_occluder(Placement sign, int lane) {
     Part board = part_at((sign.pose >> 4) * MAX_PARTS);
     vec4 centre = clip_of(sign, board.centre);
     vec4 across = clip_step(sign, vec3(board.half_size.x, 0, 0)), up = clip_step(sign, vec3(0, board.half_size.y, 0));
@@ -30,7 +30,7 @@ void add_occluder(Placement sign) {
     }
     float top = min(min(a.y, b.y), min(c.y, d.y)), bottom = max(max(a.y, b.y), max(c.y, d.y));
     ivec2 rows = pixels_between(top + SLACK, bottom - SLACK, frame.size.y);
-    for (int row = rows.x; row <= rows.y; row++) {
+    for (int row = rows.x + lane; row <= rows.y; row += LANES) {
         vec4 below = float(row) + 0.5 - ys;
         bvec4 crosses = notEqual(lessThan(below, vec4(0.0)), lessThan(below.yzwx, vec4(0.0)));
         vec4 crossings = xs + below * slopes, slack = SLACK * (1.0 + abs(slopes));
@@ -45,16 +45,19 @@ void add_occluder(Placement sign) {
 }
 
 void main() {
-    uint index = thread_index();
+    uint index = thread_index() / LANES, lane = thread_index() % LANES;
     uvec4 texel = texelFetch(placements, min(int(index), textureSize(placements) - 1));
-    if (index < textureSize(placements) && is_in_view(placement_from(texel))) {
+    if (index >= textureSize(placements) || !is_in_view(placement_from(texel))) {
+        return;
+    }
+    if (lane == 0u) {
         uint slot = atomicAdd(count, 1u);
         if (slot % WORKGROUP_SIZE == 0u) {
             atomicAdd(workgroups.x, 1u);
         }
         in_view[slot] = uvec4(texel.xyz, texel.w | index << 6);
-#if OCCLUSION
-        add_occluder(placement_from(texel));
-#endif
     }
+#if OCCLUSION
+    add_occluder(placement_from(texel), int(lane));
+#endif
 }

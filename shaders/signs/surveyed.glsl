@@ -29,7 +29,7 @@ bool is_hidden(Placement sign, vec3 box_centre, vec3 half_size) {
         high = max(high, pixel);
     }
     // A large box is seldom hidden, and slow to test.
-    if (low.z < NEAR_ENDS.x || any(greaterThan(high.xy - low.xy, vec2(200.0)))) {
+    if (low.z < NEAR_ENDS.x || any(greaterThan(high.xy - low.xy, vec2(LARGEST_TEST)))) {
         return false;
     }
     uvec4 near_layers = uvec4(lessThan(NEAR_ENDS, vec4(low.z))) * ~0u;

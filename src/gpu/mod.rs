@@ -20,6 +20,7 @@ mod rendering;
 mod shader;
 mod spirv;
 pub(crate) mod swapchain;
+mod table;
 mod timers;
 mod transfer;
 mod upload;
@@ -39,6 +40,7 @@ pub use memory::{Account, Memory};
 pub use pipeline::{Blend, COLOUR_FORMAT, DEPTH_FORMAT, Depth, Graphics, Pipeline, VertexStream};
 pub use rendering::{Attachment, Load, Rendering};
 pub use shader::{Defines, Shaders};
+pub use table::Table;
 pub use timers::PassTime;
 
 use crate::Error;

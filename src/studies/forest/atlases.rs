@@ -2,10 +2,13 @@
 
 use std::rc::Rc;
 
+use glam::{U8Vec4, Vec3};
+
 use super::Forest;
 use crate::Result;
 use crate::gpu::Commands;
-use crate::scene::impostor::{Impostor, ImpostorSwitches};
+use crate::scene::colour::linear_from_srgb;
+use crate::scene::impostor::{Atlas, Impostor, ImpostorSwitches};
 use crate::studies::impostor::prepare_atlas;
 use crate::study::Setup;
 
@@ -14,6 +17,7 @@ pub struct Atlases {
     /// How they were baked, and are drawn.
     pub switches: ImpostorSwitches,
     textures: Impostor,
+    baked: Vec<Rc<Atlas>>,
 }
 
 impl Atlases {
@@ -23,7 +27,14 @@ impl Atlases {
         let atlases = atlases.collect::<Result<Vec<_>>>()?;
         let textures =
             Impostor::stacked(setup.gpu, &atlases.iter().map(Rc::as_ref).collect::<Vec<_>>(), switches)?;
-        Ok(Self { switches: *switches, textures })
+        Ok(Self { switches: *switches, textures, baked: atlases })
+    }
+
+    /// The most of each channel in any texel, of atlases that are not compressed.
+    pub fn brightest_albedo(&self) -> Vec3 {
+        let texels = self.baked.iter().flat_map(|atlas| atlas.colours[0].as_chunks().0);
+        let most = texels.map(|&texel| U8Vec4::from(texel)).fold(U8Vec4::ONE, U8Vec4::max);
+        most.truncate().as_vec3().map(|level| linear_from_srgb(level / 255.0))
     }
 
     /// Gives shaders `impostor/atlas.glsl`.

@@ -5,7 +5,9 @@
 
 use glam::{UVec2, Vec3, uvec2};
 
-use super::Forest;
+use super::species::QUAD_REACH;
+use super::{Forest, Tree};
+use crate::scene::model::Sphere;
 use crate::scene::{Frustum, View};
 
 /// The side of a tile, in pixels.
@@ -13,6 +15,8 @@ pub const TILE: u32 = 16;
 
 /// A distance beyond every tree, whose square is still a number.
 pub const EVERYWHERE: f32 = 1e18;
+
+const MOST_START_CELLS: usize = 1024;
 
 /// Which trees are left out or merged.
 #[derive(Clone, Copy, Debug, Default)]
@@ -43,6 +47,10 @@ pub struct Budget {
     pub merge_distances: Vec<f32>,
     /// False if none of them can show, by a tighter test than the one that fills the lists.
     pub may_show: bool,
+    /// The level whose cells the GPU's descent starts from. Up to there it would only repeat the CPU's.
+    pub start_level: usize,
+    /// Those cells, as X and Z in sixteen bits each.
+    pub start_cells: Vec<u32>,
     /// Trees and proxies.
     pub instances: u64,
     /// Opened cells of any one level.
@@ -78,11 +86,21 @@ impl Budget {
             ..Self::default()
         };
         let corner = (view.picture_size.as_vec2() / 2.0 / view.focal_pixels()).length_squared();
-        let mut descent =
-            Descent { forest, view, frustum: view.frustum(), detail, most_stretch: 1.0 + corner, budget };
+        let (frustum, most_stretch) = (view.frustum(), 1.0 + corner);
+        let mut descent = Descent {
+            forest,
+            view,
+            frustum,
+            detail,
+            most_stretch,
+            budget,
+            opened: Vec::new(),
+            lowest_start: 1,
+        };
         descent.visit(top, uvec2(0, 0));
-        descent.budget.nearest = descent.budget.nearest.min(descent.budget.farthest);
-        descent.budget
+        let (start_level, start_cells) = descent.start();
+        let budget = descent.budget;
+        Self { start_level, start_cells, nearest: budget.nearest.min(budget.farthest), ..budget }
     }
 }
 
@@ -94,6 +112,17 @@ struct Descent<'a> {
     /// How much larger a thing looks in the picture's corner than in its middle.
     most_stretch: f32,
     budget: Budget,
+    opened: Vec<Opened>,
+    /// No cell from this level up can merge.
+    lowest_start: usize,
+}
+
+/// A cell whose children the GPU may test.
+struct Opened {
+    level: usize,
+    cell: UVec2,
+    /// Whether the CPU went no further.
+    is_last: bool,
 }
 
 impl Descent<'_> {
@@ -119,22 +148,19 @@ impl Descent<'_> {
         }
         let species = if self.detail.proxies { cells.species as u64 } else { 0 };
         if may_merge {
-            self.budget.may_show = true;
+            self.budget.may_show |= self.detail.proxies;
+            self.lowest_start = self.lowest_start.max(level + 1);
             self.add(species, middle, spread, crown.radius + cells.side(level));
             if distance > self.budget.merge_distances[level] * Self::SLACK {
                 return;
             }
         }
         self.budget.cells += 1;
-        if level > 0 && spread > distance / 10.0 {
+        let is_last = level == 0 || spread <= distance / 10.0;
+        self.opened.push(Opened { level, cell, is_last });
+        if !is_last {
             return cells.levels[level - 1].children(cell).for_each(|child| self.visit(level - 1, child));
         }
-
-        let (half_size, margin) =
-            ((high - low) / 2.0, crown.radius + 2.0 * distance / self.view.focal_pixels());
-        let is_inside =
-            |normal: &Vec3| normal.dot(middle - self.frustum.eye) + normal.abs().dot(half_size) >= -margin;
-        self.budget.may_show |= !self.detail.cull || self.frustum.normals.iter().all(is_inside);
 
         // Whatever lies below, at the finest level that any of it can reach.
         let (nearest, farthest) = ((distance - spread) / Self::SLACK, (distance + spread) * Self::SLACK);
@@ -144,10 +170,47 @@ impl Descent<'_> {
         self.budget.cells += finest_cells;
         if has_trees && (offset.length() + radius) * Self::SLACK > from {
             self.add(trees, middle, spread, crown.radius);
+            self.budget.may_show = self.budget.may_show || self.shows_a_tree(level, cell);
         }
         if level > 0 && farthest > self.budget.merge_distances[0] {
             self.add(finest_cells * species, middle, spread, crown.radius + cells.side(finest + 1));
+            self.budget.may_show |= self.detail.proxies;
+            let unmerged = (1..level).find(|&finer| farthest <= self.budget.merge_distances[finer]);
+            self.lowest_start = self.lowest_start.max(unmerged.unwrap_or(level));
         }
+    }
+
+    /// Whether a cell may have a wanted tree in view. A few trees are tested one by one, which can spare a frame all
+    /// of a layer's passes.
+    fn shows_a_tree(&self, level: usize, cell: UVec2) -> bool {
+        let (forest, [from, to]) = (self.forest, self.detail.range);
+        let shows = |tree: Tree| {
+            let Sphere { centre, radius } = forest.sphere_of(&tree);
+            let offset = centre - self.view.camera.position;
+            let distance = offset.with_y(offset.y.min(0.0)).length();
+            let reach = QUAD_REACH * radius + offset.length() / self.view.focal_pixels();
+            (from / Self::SLACK..to * Self::SLACK).contains(&distance)
+                && self.frustum.sees_sphere(centre, reach * Self::SLACK)
+        };
+        level > 0 || !self.detail.cull || forest.cells.trees_in(cell).any(shows)
+    }
+
+    /// The lowest level at which few cells are open and none can have merged, with those cells.
+    fn start(&self) -> (usize, Vec<u32>) {
+        let levels = &self.forest.cells.levels;
+        let open_at = |level: usize| {
+            let holds = move |open: &&Opened| open.level == level || open.level > level && open.is_last;
+            self.opened.iter().filter(holds).flat_map(move |open| {
+                let side = 1 << (open.level - level);
+                let (first, end) = (open.cell * side, ((open.cell + 1) * side).min(levels[level].size));
+                (first.y..end.y).flat_map(move |z| (first.x..end.x).map(move |x| x | z << 16))
+            })
+        };
+        let is_few = |&level: &usize| open_at(level).nth(MOST_START_CELLS).is_none();
+        // One cell above the top level holds everything.
+        (self.lowest_start..levels.len())
+            .find(is_few)
+            .map_or((levels.len(), vec![0]), |level| (level, open_at(level).collect()))
     }
 
     /// Adds instances of at most this `radius`, whose centres lie about within `spread` of `middle`.

@@ -253,7 +253,8 @@ impl Cells {
         })
     }
 
-    fn trees_in(&self, cell: UVec2) -> impl Iterator<Item = Tree> {
+    /// The trees of a cell of level 0, as they were rounded.
+    pub fn trees_in(&self, cell: UVec2) -> impl Iterator<Item = Tree> {
         let [corner, _] = self.bounds(0, cell);
         self.trees[self.run(self.levels[0].index(cell))].iter().map(move |&[across, rest]| {
             let at = (uvec2(across & 0x3fff, across >> 14 & 0x3fff).as_vec2() + 0.5) / POSITION_STEPS

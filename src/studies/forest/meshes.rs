@@ -1,9 +1,8 @@
 //! Draws the sorted trees that are large on the screen as real meshes. The GPU chooses which.
 
-use super::table::Table;
 use super::visible::{SORTED, Visible, then};
 use super::{Forest, Switches};
-use crate::gpu::{Access, Buffer, Defines, Graphics, Memory, Pipeline, VertexStream, vk};
+use crate::gpu::{Access, Buffer, Defines, Graphics, Memory, Pipeline, Table, VertexStream, vk};
 use crate::scene::Frame;
 use crate::scene::model::{Mesh, MeshOptions};
 use crate::study::Setup;

@@ -4,7 +4,6 @@
 //! technique that the [`Switches`] choose. None of those draws the ground, so another study can use them too.
 
 mod atlases;
-mod bins;
 mod budget;
 mod cells;
 mod meshes;
@@ -13,9 +12,7 @@ mod quads;
 mod sorted;
 mod species;
 mod switches;
-mod table;
 mod tiles;
-mod views;
 mod visible;
 
 use std::path::PathBuf;

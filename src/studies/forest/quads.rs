@@ -3,13 +3,14 @@
 use std::mem::offset_of;
 
 use bytemuck::{Pod, Zeroable};
-use glam::{Mat4, Quat, Vec3, vec3};
+use glam::{Mat4, Vec3, vec3};
 
 use super::atlases::Atlases;
 use super::{Billboard, Forest, Switches};
 use crate::Result;
 use crate::gpu::{Buffer, Graphics, Pipeline, VertexStream, vk};
 use crate::scene::Frame;
+use crate::scene::model::Sphere;
 use crate::study::{Setup, Technique};
 
 /// What is uploaded once for each tree.
@@ -58,9 +59,8 @@ impl InstancedQuads {
         let on_cpu = switches.billboard == Billboard::Cpu;
         let instances: Vec<Instance> = (forest.cells.unpack())
             .map(|tree| {
-                let sphere = forest.species[tree.species as usize].sphere;
-                let centre = tree.position + Quat::from_rotation_y(tree.yaw) * sphere.centre * tree.scale;
-                Instance { centre, radius: sphere.radius * tree.scale, yaw: tree.yaw, species: tree.species }
+                let Sphere { centre, radius } = forest.sphere_of(&tree);
+                Instance { centre, radius, yaw: tree.yaw, species: tree.species }
             })
             .collect();
         Ok(Self {

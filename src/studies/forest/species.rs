@@ -5,7 +5,7 @@ use std::rc::Rc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use bytemuck::Zeroable;
-use glam::{Vec3, Vec3Swizzles};
+use glam::{Quat, Vec3, Vec3Swizzles};
 
 use super::Tree;
 use super::cells::{Cells, MAX_SPECIES};
@@ -16,7 +16,7 @@ use crate::study::Setup;
 use crate::{Error, Result, shader_struct};
 
 /// The twin of `QUAD_REACH` in GLSL.
-const QUAD_REACH: f32 = 1.15;
+pub const QUAD_REACH: f32 = 1.15;
 
 /// A kind of tree.
 pub struct Species {
@@ -99,6 +99,15 @@ impl Forest {
         };
         static MADE: AtomicU64 = AtomicU64::new(0);
         Ok(Self { id: MADE.fetch_add(1, Ordering::Relaxed), cells, species, crown })
+    }
+
+    /// A tree's bounding sphere.
+    pub(super) fn sphere_of(&self, tree: &Tree) -> Sphere {
+        let Sphere { centre, radius } = self.species[tree.species as usize].sphere;
+        Sphere {
+            centre: tree.position + Quat::from_rotation_y(tree.yaw) * centre * tree.scale,
+            radius: radius * tree.scale,
+        }
     }
 
     /// The radius of the largest tree's bounding sphere.

@@ -46,6 +46,10 @@ pub struct Switches {
     pub early_out: bool,
     /// For `tiles`: cells, tiles and pixels that near trees hide are left out of the far layer.
     pub occlusion: bool,
+    /// For `tiles`: a workgroup bins each tile, and not one invocation. Default: on, except on a software driver.
+    pub wide_bins: Option<bool>,
+    /// For `tiles`: pixels are blended in compute, and not in fragment shaders. Default: the same.
+    pub compute_pixels: Option<bool>,
     /// For `sorted` and `mesh_shader`: a tree that is more than this many pixels across is a mesh.
     #[schemars(range(min = 1, max = 100_000))]
     pub mesh_pixels: Option<f32>,
@@ -71,6 +75,8 @@ impl Default for Switches {
             masks: true,
             early_out: true,
             occlusion: true,
+            wide_bins: None,
+            compute_pixels: None,
             mesh_pixels: None,
             fade: 0.25,
             leaf_mipmaps: LeafMipmaps::default(),

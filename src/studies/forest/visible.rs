@@ -6,8 +6,7 @@ use glam::UVec2;
 
 use super::Forest;
 use super::budget::Budget;
-use super::table::Table;
-use crate::gpu::{Access, Bind, Buffer, Commands, Defines, Memory, Pipeline, Slice};
+use crate::gpu::{Access, Bind, Buffer, Commands, Defines, Memory, Pipeline, Slice, Table};
 use crate::scene::Frame;
 use crate::study::Setup;
 use crate::{Error, Result, shader_struct};
@@ -47,8 +46,8 @@ shader_struct! {
         nearest_squared: f32,
         middle_squared: f32,
         buckets: u32,
- range: [f32; 2],
- proxy_margin: f32,
+        range: [f32; 2],
+        proxy_margin: f32,
     }
 }
 
@@ -147,7 +146,7 @@ impl Visible {
             side: 0.0,
             merge_distance: 0.0,
             capacity,
-            queue_capacity: budget.cells.max(1) as u32,
+            queue_capacity: budget.cells.max(budget.start_cells.len() as u64).max(1) as u32,
             nearest_squared: budget.nearest.powi(2),
             middle_squared: (middle.powi(2) - budget.nearest.powi(2)).max(1.0),
             buckets: (capacity / 3).clamp(1, 1 << 16).next_multiple_of(BUCKETS_A_BLOCK),
@@ -163,12 +162,14 @@ impl Visible {
 
     fn cull(&mut self, pass: &Commands, budget: &Budget, mut cull: Cull) -> Result<()> {
         let levels = &self.forest.cells.levels;
-        // The descent starts from one cell, at (0, 0), above the top level.
+        let count = budget.start_cells.len() as u32;
         let mut lists = [List { groups: [0, 1, 1], count: 0 }; LISTS];
-        lists[CELLS + levels.len()] = List { groups: [1; 3], count: 1 };
+        lists[CELLS + budget.start_level] = List { groups: [(4 * count).div_ceil(GROUP), 1, 1], count };
         pass.write_buffer(&self.lists, &lists)?;
         pass.fill_buffer(&self.faults, 0);
-        self.queues.clear(pass, 2 * cull.queue_capacity)?;
+        self.queues.fit(pass, 2 * cull.queue_capacity)?;
+        let half = budget.start_level as u64 % 2 * u64::from(cull.queue_capacity);
+        pass.write_buffer(self.queues.buffer.part(4 * half, 4 * u64::from(count)), &budget.start_cells)?;
         self.buckets.clear(pass, cull.buckets)?;
         self.leaves.fit(pass, cull.queue_capacity)?;
         for table in [&mut self.unsorted, &mut self.links, &mut self.sorted] {
@@ -186,7 +187,7 @@ impl Visible {
             ("Links", &self.links.buffer),
             ("Buckets", &self.buckets.buffer),
         ];
-        for (number, level) in levels.iter().enumerate().rev() {
+        for (number, level) in levels[..budget.start_level].iter().enumerate().rev() {
             cull = Cull {
                 level_size: level.size,
                 level_first: level.first,

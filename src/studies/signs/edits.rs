@@ -37,6 +37,10 @@ impl EditedSigns {
         &self.current
     }
 
+    pub fn has_edits(&self) -> bool {
+        self.edits_per_frame > 0.0
+    }
+
     /// Goes forwards or backwards to `frame`, and returns the indices of the signs that changed.
     pub fn seek(&mut self, frame: u64) -> Vec<usize> {
         let count = self.current.len() as u64;
@@ -66,7 +70,7 @@ impl EditedSigns {
     /// A copy for one technique. If there will be edits, it copies the signs now rather than in a frame.
     pub fn fork(&self) -> Self {
         let mut copy = self.clone();
-        if self.edits_per_frame > 0.0 {
+        if self.has_edits() {
             Arc::make_mut(&mut copy.current);
         }
         copy

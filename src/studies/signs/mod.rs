@@ -175,6 +175,7 @@ impl Technique for Painter {
     }
 
     fn is_stateless(&self) -> bool {
-        true
+        // After a jump, a frame would count the uploads of all the edits that were skipped.
+        self.store.is_none() || !self.signs.has_edits()
     }
 }

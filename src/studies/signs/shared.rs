@@ -3,7 +3,7 @@
 use glam::Vec3;
 
 use super::sign::{BOUNDING_RADIUS, Sign, VIEW_DISTANCE};
-use crate::gpu::{Buffer, Defines, Gpu, Memory, Rendering, TexelView, vk};
+use crate::gpu::{Buffer, Defines, Gpu, Rendering, vk};
 use crate::{Result, shader_struct};
 
 /// Invocations in a workgroup of a culling shader.
@@ -30,29 +30,6 @@ shader_struct! {
 impl From<&Sign> for Placement {
     fn from(sign: &Sign) -> Self {
         Self { centre: sign.centre(), pose: u32::from(sign.rotation) | (sign.kind as u32) << 4 }
-    }
-}
-
-/// A buffer that shaders read as a `usamplerBuffer`, 16 bytes at a time. On llvmpipe that is one vector load,
-/// where a storage buffer is read lane by lane.
-pub struct Table {
-    pub view: TexelView,
-    pub buffer: Buffer,
-}
-
-impl Table {
-    pub fn new(gpu: &Gpu, name: &str, texels: usize) -> Result<Self> {
-        let buffer = Buffer::new(gpu, name, 16 * texels as u64, Memory::Device)?;
-        Ok(Self {
-            view: TexelView::new(gpu, name, &buffer, vk::Format::R32G32B32A32_UINT, texels as u64)?,
-            buffer,
-        })
-    }
-
-    pub fn with_data<T: bytemuck::NoUninit>(gpu: &Gpu, name: &str, data: &[T]) -> Result<Self> {
-        let table = Self::new(gpu, name, size_of_val(data) / 16)?;
-        table.buffer.write(0, data)?;
-        Ok(table)
     }
 }
 

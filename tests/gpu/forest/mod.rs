@@ -28,6 +28,8 @@ const FOREST: &str = r#"
     cutouts = { billboard = "sorted", cutout = true }
     mesh_shader = { billboard = "mesh_shader" }
     tuned = { billboard = "tiles" }
+    wide = { billboard = "tiles", wide_bins = true, compute_pixels = true }
+    narrow = { billboard = "tiles", wide_bins = false, compute_pixels = false }
     plain_tiles = { billboard = "tiles", cull = false, masks = false, occlusion = false, early_out = false }
 "#;
 

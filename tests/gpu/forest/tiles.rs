@@ -2,6 +2,7 @@
 
 use glam::{Vec3, vec2, vec3};
 use image::RgbaImage;
+use vklab::gpu::Instruments;
 use vklab::player::Lab;
 use vklab::scene::{Camera, View};
 
@@ -61,6 +62,54 @@ fn skipping_work_does_not_change_the_picture() {
         let changed = changed(&seen_by(&mut tuned, camera), &seen_by(&mut plain, camera), 24);
         assert!(changed < 0.0005, "camera {number}: {changed}");
     }
+}
+
+#[test]
+fn the_passes_for_gpus_and_those_for_software_drivers_give_one_picture() {
+    let scene = scene(FOREST, &[]);
+    let (mut wide, mut narrow) = (player(&scene, "wide"), player(&scene, "narrow"));
+    for (number, camera) in cameras(&*scene.stage().ground).into_iter().enumerate() {
+        let changed = changed(&seen_by(&mut wide, camera), &seen_by(&mut narrow, camera), 2);
+        assert!(changed < 0.0005, "camera {number}: {changed}");
+        let depths = [&wide, &narrow].map(|player| player.read_depth().unwrap());
+        let moved =
+            depths[0].iter().zip(&depths[1]).filter(|(a, b)| (*a - *b).abs() > 1e-3 * **b + 1e-9).count();
+        assert!(moved < 20, "camera {number}: {moved} depths");
+    }
+}
+
+#[test]
+fn a_list_that_overflows_fails_the_frame() {
+    let (lab, folder) = (Lab::new(&gpu()), tempfile::tempdir().unwrap());
+    std::fs::create_dir(folder.path().join("forest")).unwrap();
+    let edited = format!("variant.tuned.shaders='{}'", folder.path().display());
+    // The CPU sizes every list to fit, so only a shader that believes in less room can overflow one.
+    for list in ["INSTANCES", "LEAVES", "CHUNKS"] {
+        let cramped = include_str!("../../../shaders/forest/work.glsl").replace(
+            "    first = atomicAdd",
+            &format!("if (list == {list}) capacity = 20;\nfirst = atomicAdd"),
+        );
+        std::fs::write(folder.path().join("forest/work.glsl"), cramped).unwrap();
+        let refusal = player(&scene_in(&lab, FOREST, &[&edited]), "tuned").picture(0).expect_err(list);
+        assert!(refusal.to_string().contains("overflowed"), "{list}: {refusal}");
+    }
+}
+
+#[test]
+fn a_frame_has_passes_for_trees_only_while_one_can_be_seen() {
+    let scene = scene(FOREST, &["scene.count=40", "scene.relief=0"]);
+    let (mut tuned, mut published) = (player(&scene, "tuned"), player(&scene, "gpu_quads"));
+    let mut idle_frames = 0;
+    // The camera tilts up until the last tree has left the bottom of the picture.
+    for pitch in (-40..-10).map(|degrees| (degrees as f32).to_radians()) {
+        let camera = Camera::look_along(vec3(0.0, 60.0, 30.0), vec3(0.0, pitch.sin(), -pitch.cos()), 40.0);
+        let drawn = tuned.draw(0, View::new(camera, tuned.view(0).size), Instruments::Timers).unwrap();
+        if drawn.measured.passes.len() == 1 {
+            assert_eq!(coverage(&seen_by(&mut published, camera)), 0.0, "at {pitch}");
+            idle_frames += 1;
+        }
+    }
+    assert!((5..25).contains(&idle_frames), "{idle_frames}");
 }
 
 #[test]

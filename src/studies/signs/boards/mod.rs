@@ -9,9 +9,8 @@ use rand::{RngExt, SeedableRng};
 
 use super::Layer;
 use super::settings::{BoardStyle, Switches};
-use super::shared::Table;
 use super::sign::{Kind, Sign};
-use crate::gpu::{Descriptor, Gpu, Image, ImageDesc, Sampler, vk};
+use crate::gpu::{Descriptor, Gpu, Image, ImageDesc, Sampler, Table, vk};
 use crate::study::Setup;
 use crate::{Result, shader_struct};
 
@@ -66,7 +65,7 @@ fn parts(kind: Kind) -> Vec<Part> {
 }
 
 /// [`MAX_PARTS`] for each kind of sign, of which the spare ones have no size.
-pub fn part_table(gpu: &Gpu) -> Result<Table> {
+pub fn part_table(gpu: &Gpu) -> Result<Table<4>> {
     let padded = |kind| parts(kind).into_iter().chain(std::iter::repeat(Part::zeroed())).take(MAX_PARTS);
     Table::with_data(gpu, "parts", &Vec::from_iter(Kind::ALL.into_iter().flat_map(padded)))
 }

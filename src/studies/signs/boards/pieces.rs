@@ -7,11 +7,12 @@
 
 use super::{Grain, MAX_PARTS, parts};
 use crate::Result;
-use crate::gpu::{Access, Buffer, Defines, Graphics, Memory, Pipeline};
+use crate::gpu::{Access, Buffer, Defines, Graphics, Memory, Pipeline, Table};
 use crate::scene::Frame;
 use crate::studies::signs::settings::{BoardStyle, Switches};
-use crate::studies::signs::shared::{self, IndexedDraw, QuadIndices, Table};
+use crate::studies::signs::shared::{self, IndexedDraw, QuadIndices};
 use crate::studies::signs::sign::{Kind, Sign};
+use crate::studies::signs::survey::Survey;
 use crate::studies::signs::text::Store;
 use crate::studies::signs::{Layer, Subject};
 use crate::study::Setup;
@@ -34,7 +35,7 @@ pub struct Pieces {
     pipelines: Vec<(Finish, Pipeline)>,
     grain: Grain,
 
-    pieces: Table,
+    pieces: Table<4>,
     indices: QuadIndices,
 
     /// A draw for each finish and band, whose first instance is where its list starts in `pieces`.
@@ -85,11 +86,11 @@ impl Pieces {
                 .collect::<Result<_>>()?,
             cull: setup.compute(
                 "signs/cull_boards.comp",
-                &defines.flag("SIMPLIFY", simplifies).flag("OCCLUSION", switches.occlusion),
+                &defines.flag("SIMPLIFY", simplifies).and(&Survey::defines(switches, setup)),
             )?,
             grain,
 
-            pieces: Table::new(gpu, "pieces", end)?,
+            pieces: Table::new(gpu, "pieces", end as u64)?,
             indices: QuadIndices::new(gpu, faces)?,
             empty_draws,
             draws: Buffer::new(gpu, "piece draws", size_of_val(&empty_draws) as u64, Memory::Device)?,
@@ -112,7 +113,7 @@ impl Layer for Pieces {
         for (finish, pipeline) in &self.pipelines {
             let tiles = subject.store.filter(|_| *finish == Finish::Painted).map(Store::tiles);
             let surface = tiles.unwrap_or(self.grain.descriptor());
-            pass.bind(pipeline, &[("pieces", &self.pieces.view), ("surface", &surface)])?;
+            pass.bind(pipeline, &[("pieces", &self.pieces.texels), ("surface", &surface)])?;
 
             let bytes = size_of::<[IndexedDraw; BANDS]>() as u64;
             pass.draw_indexed_indirect(self.draws.part(*finish as u64 * bytes, bytes), None)?;

@@ -10,6 +10,7 @@ use crate::scene::Frame;
 use crate::studies::signs::settings::Switches;
 use crate::studies::signs::shared::{self, IndexedDraw, QuadIndices};
 use crate::studies::signs::sign::Sign;
+use crate::studies::signs::survey::Survey;
 use crate::studies::signs::{Layer, Subject};
 use crate::study::Setup;
 use crate::{Result, shader_struct};
@@ -36,7 +37,7 @@ impl Resident {
     pub fn new(signs: &[Sign], switches: &Switches, setup: &Setup<'_>) -> Result<Self> {
         let gpu = setup.gpu;
         gpu.require(Feature::DrawIndirectCount)?;
-        let defines = defines(switches);
+        let defines = defines(switches).and(&Survey::defines(switches, setup));
         let draw_bytes = 2 * signs.len() * size_of::<IndexedDraw>();
         Ok(Self {
             cull: setup.compute("signs/cull_text.comp", &defines)?,
@@ -54,7 +55,7 @@ impl Resident {
 
 fn defines(switches: &Switches) -> Defines {
     let defines = shared::defines().and(&Store::defines(switches));
-    defines.flag("SKIP_BLANK", switches.skip_blank).flag("OCCLUSION", switches.occlusion)
+    defines.flag("SKIP_BLANK", switches.skip_blank)
 }
 
 impl Layer for Resident {

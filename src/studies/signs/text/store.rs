@@ -6,12 +6,11 @@ use glam::Vec3;
 
 use super::layout::{Ink, Paint, lay_out};
 use super::pool::Pool;
-use super::tiles::Tiles;
-use crate::gpu::{Access, Buffer, Commands, Defines, Descriptor, Gpu, Memory};
+use super::tiles::{Lettering, Tiles};
+use crate::gpu::{Access, Buffer, Commands, Defines, Descriptor, Gpu, Memory, Table};
 use crate::scene::Frame;
 use crate::scene::text::{AtlasTexture, Fonts, Quad, Typesetter};
 use crate::studies::signs::settings::{Outline, Switches};
-use crate::studies::signs::shared::Table;
 use crate::studies::signs::sign::Sign;
 use crate::{Result, shader_struct};
 
@@ -58,13 +57,22 @@ impl StoredQuad {
     }
 }
 
+/// The signs that are being rewritten together.
+#[derive(Default)]
+struct Batch {
+    sides: Vec<[StoredSide; 2]>,
+    glyphs: Vec<Quad>,
+    quads: Vec<StoredQuad>,
+    letterings: Vec<Lettering>,
+}
+
 /// Sides, their quads, their tiles and the atlas.
 pub struct Store {
     outline: Outline,
     typesetter: Typesetter,
     pub atlas: AtlasTexture,
     tiles: Tiles,
-    sides: Table,
+    sides: Table<4>,
     pub quads: Buffer,
     pool: Pool,
     /// Where in `quads` each sign has its own.
@@ -79,7 +87,7 @@ impl Store {
             typesetter: Typesetter::new(fonts),
             atlas: AtlasTexture::new(gpu)?,
             tiles: Tiles::new(gpu, if switches.paints_sides() { sides } else { 0 })?,
-            sides: Table::new(gpu, "sides", sides * size_of::<StoredSide>() / 16)?,
+            sides: Table::new(gpu, "sides", (sides * size_of::<StoredSide>() / 16) as u64)?,
             quads: Buffer::new(gpu, "glyph quads", 0, Memory::Device)?,
             pool: Pool::default(),
             ranges: vec![0..0; signs.len()],
@@ -108,7 +116,7 @@ impl Store {
 
     /// Takes in the `edited` signs, and provides `sides` to the rest of the frame.
     pub fn update(&mut self, frame: &Frame<'_>, signs: &[Sign], edited: &[usize]) -> Result<()> {
-        frame.provide("sides", &self.sides.view);
+        frame.provide("sides", &self.sides.texels);
         if !edited.is_empty() {
             let (pass, _zone) = (frame.pass("upload text"), frame.zone("layout"));
             self.rewrite(&pass, signs, edited)?;
@@ -119,55 +127,47 @@ impl Store {
 
     /// Lays out the signs at `indices` afresh. A barrier from [`Access::COPY_TO`] must follow.
     fn rewrite(&mut self, commands: &Commands, signs: &[Sign], indices: &[usize]) -> Result<()> {
-        const QUAD_BYTES: u64 = size_of::<StoredQuad>() as u64;
-        let (mut glyphs, mut quads, mut copies) = (Vec::new(), Vec::new(), Vec::with_capacity(indices.len()));
-        commands.image_barrier(self.tiles.image(), Access::SAMPLED, Access::COPY_TO);
+        let mut batch = Batch::default();
+        let mut runs = Vec::with_capacity(indices.len());
         for &index in indices {
-            quads.clear();
-            let mut store_side =
-                |side| self.side(commands, (index, side), &signs[index], &mut glyphs, &mut quads);
-            let mut sides = [store_side(0)?, store_side(1)?];
-            let range = self.pool.replace(self.ranges[index].clone(), quads.len() as u32);
-            sides.iter_mut().for_each(|side| side.first_quad += range.start);
-            let bytes = size_of_val(&sides) as u64;
-            commands.write_buffer(self.sides.buffer.part(index as u64 * bytes, bytes), &sides)?;
-            copies.push((commands.upload(&quads)?, u64::from(range.start) * QUAD_BYTES));
+            let first = batch.quads.len();
+            let mut sides = [0, 1].map(|side| self.side((index, side), &signs[index], &mut batch));
+            let length = batch.quads.len() - first;
+            let range = self.pool.replace(self.ranges[index].clone(), length as u32);
+            sides.iter_mut().for_each(|side| side.first_quad = side.first_quad - first as u32 + range.start);
+            batch.sides.push(sides);
+            runs.push((length, range.start as usize));
             self.ranges[index] = range;
         }
-        commands.image_barrier(self.tiles.image(), Access::COPY_TO, Access::SAMPLED);
 
-        let needed = u64::from(self.pool.end()) * QUAD_BYTES;
+        let needed = u64::from(self.pool.end()) * size_of::<StoredQuad>() as u64;
         if needed > self.quads.size() {
             let larger = Buffer::new(commands.gpu(), "glyph quads", needed + needed / 4, Memory::Device)?;
             commands.copy_buffer(&self.quads, &larger);
             commands.barrier(Access::COPY_TO, Access::COPY_TO);
             commands.keep_alive(std::mem::replace(&mut self.quads, larger));
         }
-        copies
-            .into_iter()
-            .for_each(|(from, offset)| commands.copy_buffer(from, self.quads.part(offset, from.size)));
+        commands.scatter_buffer(&self.quads, &batch.quads, runs)?;
+        commands.scatter_buffer(&self.sides.buffer, &batch.sides, indices.iter().map(|&index| (1, index)))?;
+        self.tiles.paint(commands, &batch.letterings, &batch.glyphs, self.typesetter.atlas())?;
         self.atlas.update(commands, self.typesetter.atlas())
     }
 
-    /// Paints a side's tile, and appends its outline and its ink to `quads`.
-    fn side(
-        &mut self,
-        commands: &Commands,
-        (index, side): (usize, usize),
-        sign: &Sign,
-        glyphs: &mut Vec<Quad>,
-        quads: &mut Vec<StoredQuad>,
-    ) -> Result<StoredSide> {
-        let (ink, first_quad) = (Ink::of(sign, side), quads.len());
-        glyphs.clear();
+    /// Lays a side out, and adds its outline, its ink and its tile to `batch`.
+    fn side(&mut self, (index, side): (usize, usize), sign: &Sign, batch: &mut Batch) -> StoredSide {
+        let Batch { glyphs, quads, letterings, .. } = batch;
+        let (ink, first_glyph, first_quad) = (Ink::of(sign, side), glyphs.len(), quads.len());
         lay_out(&mut self.typesetter, sign, side, glyphs);
+        let (index, range) = (2 * index + side, first_glyph..glyphs.len());
+        let glyphs = &glyphs[range.clone()];
         if ink.outline_distance > 0.0 {
             ink.outline(glyphs, self.outline, |quad, paint| quads.push(StoredQuad::new(quad, paint)));
         }
         let outline_quads = (quads.len() - first_quad) as u32;
         quads.extend(glyphs.iter().map(|glyph| StoredQuad::new(*glyph, ink.paint(glyph))));
-        let paints = self.tiles.paint(commands, 2 * index + side, glyphs, &ink, self.typesetter.atlas())?;
-        Ok(StoredSide {
+        let paints = self.tiles.paints(index, glyphs, &ink);
+        letterings.extend(paints.map(|_| Lettering { index, glyphs: range, ink }));
+        StoredSide {
             centre: sign.text_plane(side).centre,
             pixel: sign.kind.shape().pixel,
             paints: paints.unwrap_or([ink.outline_paint(); 2]),
@@ -179,7 +179,7 @@ impl Store {
             outline_quads,
             glyphs: glyphs.len() as u32,
             _padding: 0,
-        })
+        }
     }
 }
 

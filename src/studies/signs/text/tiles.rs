@@ -3,7 +3,10 @@
 //! A tile has two channels of coverage, each with its own paint: ink and outline, or two colours of ink. A side
 //! that needs a third keeps its glyphs at any distance. The CPU paints a tile when its text changes.
 
+use std::ops::Range;
+
 use glam::{UVec2, uvec2, vec2};
+use rayon::prelude::*;
 
 use super::layout::{Ink, Paint};
 use crate::Result;
@@ -22,6 +25,14 @@ const COLUMNS: usize = 256;
 const MAX_TILES: usize = COLUMNS * 960;
 
 type Texel = [u8; 2];
+type Tile = [[Texel; TILE[0]]; TILE[1]];
+
+/// A side whose tile is to be painted.
+pub struct Lettering {
+    pub index: usize,
+    pub glyphs: Range<usize>,
+    pub ink: Ink,
+}
 
 /// The tiles of all sides, in one texture.
 pub struct Tiles {
@@ -60,44 +71,35 @@ impl Tiles {
         uvec2((column * TILE[0]) as u32, (row * TILE[1]) as u32)
     }
 
-    pub fn image(&self) -> &Image {
-        &self.image
-    }
-
     pub fn descriptor(&self) -> Descriptor {
         self.sampler.of(&self.image)
     }
 
-    /// Paints the tile of the side `index`, and returns the paints of its channels, unless it can have no tile.
-    /// The image must be in [`Access::COPY_TO`].
+    /// The paints of the two channels of the side `index`, unless it can have no tile.
+    pub fn paints(&self, index: usize, glyphs: &[Quad], ink: &Ink) -> Option<[Paint; 2]> {
+        two_paints(glyphs, ink).filter(|_| index < self.count)
+    }
+
+    /// Paints the tiles of sides that have [`Tiles::paints`].
     pub fn paint(
         &self,
         commands: &Commands,
-        index: usize,
+        sides: &[Lettering],
         glyphs: &[Quad],
-        ink: &Ink,
         atlas: &GlyphAtlas,
-    ) -> Result<Option<[Paint; 2]>> {
-        let Some(paints) = two_paints(glyphs, ink).filter(|_| index < self.count) else { return Ok(None) };
-        let mut canvas = Canvas::default();
-        for glyph in glyphs {
-            if ink.outline_distance > 0.0 {
-                canvas.add(glyph.with_outline(), atlas, |[_, outline]| [0, outline]);
-            }
-            if ink.paint(glyph) == paints[0] {
-                canvas.add(*glyph, atlas, |[ink, _]| [ink, 0]);
-            } else {
-                canvas.add(*glyph, atlas, |[ink, _]| [0, ink]);
-            }
-        }
-        let origin = Self::corner(index % COLUMNS, index / COLUMNS);
-        commands.copy_buffer_to_image(
-            commands.upload(&canvas.tile())?,
-            &self.image,
-            origin,
-            Self::corner(1, 1),
-        );
-        Ok(Some(paints))
+    ) -> Result<()> {
+        const SIDES_A_TASK: usize = 16;
+        let (tiles, from) = commands.allocate::<Tile>(sides.len())?;
+        let tasks = tiles.par_iter_mut().zip(sides).with_min_len(SIDES_A_TASK);
+        tasks.for_each(|(tile, side)| {
+            *tile = Canvas::of(&glyphs[side.glyphs.clone()], &side.ink, atlas).tile()
+        });
+        let origins =
+            Vec::from_iter(sides.iter().map(|side| Self::corner(side.index % COLUMNS, side.index / COLUMNS)));
+        commands.image_barrier(&self.image, Access::SAMPLED, Access::COPY_TO);
+        commands.scatter_to_image(from, &self.image, &origins, Self::corner(1, 1));
+        commands.image_barrier(&self.image, Access::COPY_TO, Access::SAMPLED);
+        Ok(())
     }
 }
 
@@ -114,13 +116,23 @@ fn two_paints(glyphs: &[Quad], ink: &Ink) -> Option<[Paint; 2]> {
 /// A side at one texel a font pixel.
 struct Canvas([[Texel; CANVAS[0]]; CANVAS[1]]);
 
-impl Default for Canvas {
-    fn default() -> Self {
-        Self([[[0; 2]; CANVAS[0]]; CANVAS[1]])
-    }
-}
-
 impl Canvas {
+    /// The first channel has the first glyph's paint.
+    fn of(glyphs: &[Quad], ink: &Ink, atlas: &GlyphAtlas) -> Self {
+        let mut canvas = Self([[[0; 2]; CANVAS[0]]; CANVAS[1]]);
+        for glyph in glyphs {
+            if ink.outline_distance > 0.0 {
+                canvas.add(glyph.with_outline(), atlas, |[_, outline]| [0, outline]);
+            }
+            if ink.paint(glyph) == ink.paint(&glyphs[0]) {
+                canvas.add(*glyph, atlas, |[ink, _]| [ink, 0]);
+            } else {
+                canvas.add(*glyph, atlas, |[ink, _]| [0, ink]);
+            }
+        }
+        canvas
+    }
+
     /// Adds a quad at the nearest whole pixel, from the atlas's level that has the canvas's resolution.
     fn add(&mut self, quad: Quad, atlas: &GlyphAtlas, channels: impl Fn(Texel) -> Texel) {
         const STEP: usize = TEXELS_PER_PIXEL as usize;
@@ -150,7 +162,7 @@ impl Canvas {
         }
     }
 
-    fn tile(&self) -> [[Texel; TILE[0]]; TILE[1]] {
+    fn tile(&self) -> Tile {
         let mut tile = [[[0; 2]; TILE[0]]; TILE[1]];
         let [left, top, ..] = PICTURES[0];
         for (to, rows) in tile[top..].iter_mut().zip(self.0.as_chunks::<REDUCTION>().0) {

@@ -1,7 +1,7 @@
 #version 460
 // Finds the span of sprites that each row of tiles has, so that its tiles scan no others.
 
-#include "forest/tiles.glsl"
+#include "forest/tiles/tiles.glsl"
 #include "forest/work.glsl"
 
 layout(local_size_x = GROUP) in;

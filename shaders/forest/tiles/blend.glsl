@@ -1,17 +1,21 @@
-// What the two layers' pixel shaders share. Each walks its pixel's sprites from the nearest, until no light is left.
+// What the two layers' work for a pixel shares. Each walks its pixel's sprites from the nearest, until no light is left.
 
-#include "forest/tiles.glsl"
+#include "forest/tiles/tiles.glsl"
 
 layout(binding = 2) uniform usamplerBuffer runs;
 layout(binding = 3) uniform usamplerBuffer chunks;
 layout(binding = 4) uniform usamplerBuffer sprites;
+#if IN_COMPUTE
+layout(binding = 5) uniform sampler2D backdrop_depth;
+#else
 layout(binding = 5) uniform samplerBuffer backdrop_depth;
+#endif
 
 // What shows through less than this changes no pixel by more than a level or two.
 const float OPAQUE = bool(EARLY_OUT) ? 0.02 : -1.0;
 
-// The chunks of this pixel's tile.
-uvec2 read_run() { return texelFetch(runs, int(tile_index(uvec2(gl_FragCoord.xy) / TILE))).xy; }
+// The chunks of a pixel's tile.
+uvec2 read_run(vec2 pixel) { return texelFetch(runs, int(tile_index(uvec2(pixel) / TILE))).xy; }
 
 uint read_mask(uint chunk, uint mask) { return texelFetch(chunks, int(chunk * CHUNK_WORDS + CHUNK + mask)).x; }
 
@@ -22,9 +26,14 @@ uint take_sprite(uint chunk, inout uint mask) {
     return entry;
 }
 
-// How far along its ray this pixel's ground is, or whatever else was drawn before the forest.
-float backdrop_distance() {
-    return frame.near / max(texelFetch(backdrop_depth, int(gl_FragCoord.y) * int(frame.size.x) + int(gl_FragCoord.x)).x, 1e-12);
+// How far along its ray a pixel's ground is, or whatever else was drawn before the forest.
+float backdrop_distance(vec2 pixel) {
+#if IN_COMPUTE
+    float depth = texelFetch(backdrop_depth, ivec2(pixel), 0).x;
+#else
+    float depth = texelFetch(backdrop_depth, int(pixel.y) * int(frame.size.x) + int(pixel.x)).x;
+#endif
+    return frame.near / max(depth, 1e-12);
 }
 
 // Whether this sprite, and so every later one, lies wholly beyond a distance along the ray.

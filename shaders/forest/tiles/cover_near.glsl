@@ -1,13 +1,10 @@
-#version 460
 // Large trees: their stencils find how much of a pixel they cover, and the one tree that is to be shaded there.
 
-#include "forest/blend.glsl"
-#include "forest/stencils.glsl"
+#include "forest/tiles/blend.glsl"
+#include "forest/tiles/stencils.glsl"
 
 layout(binding = 6) uniform usamplerBuffer stencils;
 layout(binding = 7) writeonly buffer OpenTiles { uint open_tiles[]; };
-
-layout(location = 0) out uint cover;
 
 // How much of the pixel passes the alpha test, from the filtered alpha and its slope. `footprint` is in texels.
 float covered(Sprite sprite, vec2 at, float footprint) {
@@ -22,10 +19,11 @@ float covered(Sprite sprite, vec2 at, float footprint) {
     return clamp(0.5 + excess * inversesqrt(dot(slope, slope) * footprint * footprint + 1e-10), 0.0, 1.0);
 }
 
-void main() {
-    uvec2 run = read_run(), block = uvec2(gl_FragCoord.xy) % TILE / BLOCK;
-    vec3 ray = ray_through(gl_FragCoord.xy);
-    float backdrop = backdrop_distance(), light = 1.0, ray_length = length(ray);
+// Also opens the tile for the far layer, if this pixel sees past the near one.
+uint cover_near(vec2 pixel) {
+    uvec2 run = read_run(pixel), block = uvec2(pixel) % TILE / BLOCK;
+    vec3 ray = ray_through(pixel);
+    float backdrop = backdrop_distance(pixel), light = 1.0, ray_length = length(ray);
 
     // The sprite to shade: the nearest that covers half of the pixel, or else the one that covers most.
     uint best = 0;
@@ -56,8 +54,9 @@ void main() {
             is_done = bool(EARLY_OUT) && is_entry_past(entry, limit * ray_length);
         } while (has_more && !is_done);
     } while (++chunk < run.y && !is_done);
-    cover = pack_cover(best, light > OPAQUE ? 1.0 - light : 1.0);
+    uint cover = pack_cover(best, light > OPAQUE ? 1.0 - light : 1.0);
     if (coverage_of(cover) < FULL && backdrop * ray_length > tiles.near_distance) {
-        open_tiles[tile_index(uvec2(gl_FragCoord.xy) / TILE)] = 1;
+        open_tiles[tile_index(uvec2(pixel) / TILE)] = 1;
     }
+    return cover;
 }

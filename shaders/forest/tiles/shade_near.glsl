@@ -1,22 +1,15 @@
-#version 460
 // Shades the one large tree of each pixel as the published shader would, but from only those tiles that have any
 // weight. From the ground, that is two of the four.
 
-#include "forest/surfaces.glsl"
-#include "forest/tiles.glsl"
+#include "forest/tiles/blend.glsl"
+#include "forest/tiles/surfaces.glsl"
 #include "impostor/shade.glsl"
 
-layout(binding = 4) uniform usamplerBuffer sprites;
-layout(binding = 6) uniform usamplerBuffer surfaces;
-layout(binding = 7) uniform usampler2D near_cover;
+layout(binding = 8) uniform usamplerBuffer surfaces;
 
-layout(location = 0) out vec4 target; // Multiplied by its alpha.
-
-void main() {
-    uint cover = texelFetch(near_cover, ivec2(gl_FragCoord.xy), 0).x;
-    if (coverage_of(cover) == 0) discard;
+Layer shade_near(vec2 pixel, uint cover) {
     Sprite sprite = read_sprite(sprites, sprite_of(cover));
-    vec3 hit = meet(sprite, ray_through(gl_FragCoord.xy));
+    vec3 hit = meet(sprite, ray_through(pixel));
     vec2 place = stencil_place(hit.xy);
     int first_tile = first_tile_of(sprite.picture.x);
 
@@ -32,9 +25,8 @@ void main() {
         normal += weight * texel.normal_and_alpha.a * (texel.normal_and_alpha.xyz * 2.0 - 1.0);
     } while (left != 0);
     vec3 colour = shade_impostor(albedo, turned(normal, unpackSnorm2x16(sprite.picture.z)));
-    target = vec4(colour, 1.0) * (float(coverage_of(cover)) / float(FULL));
 #ifdef DEBUG_LEVELS
-    target.rgb *= 3.0 * debug_colour(0);
+    colour *= 3.0 * debug_colour(0);
 #endif
-    gl_FragDepth = frame.near / hit.z;
+    return Layer(vec4(colour, 1.0) * (float(coverage_of(cover)) / float(FULL)), frame.near / hit.z);
 }

@@ -1,23 +1,17 @@
-#version 460
 // Small trees and proxies: one fetch from the table of views for each, blended front to back.
 
-#include "forest/blend.glsl"
-#include "forest/views.glsl"
+#include "forest/tiles/blend.glsl"
+#include "forest/tiles/views.glsl"
 
 layout(binding = 6) uniform usamplerBuffer views;
-layout(binding = 7) uniform usampler2D near_cover;
 
-layout(location = 0) out vec4 target; // Multiplied by its alpha.
-
-void main() {
-    uvec2 run = read_run(), within = uvec2(gl_FragCoord.xy) % TILE;
-    vec3 ray = ray_through(gl_FragCoord.xy), colour = vec3(0.0);
-    float backdrop = backdrop_distance(), light = 1.0, largest_share = 0.0, distance = backdrop;
+Layer blend_far(vec2 pixel, bool is_hidden) {
+    uvec2 run = read_run(pixel), within = uvec2(pixel) % TILE;
+    vec3 ray = ray_through(pixel), colour = vec3(0.0);
+    float backdrop = backdrop_distance(pixel), light = 1.0, largest_share = 0.0, distance = backdrop;
     uint level = 0;
-    bool is_done = false;
-#if OCCLUSION
-    is_done = coverage_of(texelFetch(near_cover, ivec2(gl_FragCoord.xy), 0).x) == FULL;
-#endif
+    bool is_done = is_hidden;
+    uvec2 thresholds = view_thresholds(pixel);
 
     uint chunk = run.x;
     if (chunk < run.y && !is_done) do {
@@ -31,10 +25,11 @@ void main() {
             ivec2 at = is_hit ? ivec2(hit.xy + half_size) : ivec2(0);
             vec2 turn = vec2(ivec2(sprite.picture.y << 8, sprite.picture.y) >> 24) * (1.0 / 127.0);
             float bend = float(int(sprite.picture.z & 0xffu)) / BEND_STEPS;
+            at.y += size.y * dithered_view(sprite.picture.z, thresholds);
             vec4 texel = unpack_view_texel(texelFetch(views, int(sprite.picture.x) + at.y * size.x + at.x).x, turn, bend);
 
             // A density stands for that many trees, each somewhere across the sprite: 1 - exp(-x) covers it.
-            float density = uintBitsToFloat(sprite.picture.z & ~0xffu), x = density * texel.a;
+            float density = uintBitsToFloat(sprite.picture.z & ~0xffffu), x = density * texel.a;
             float coverage = density == 0.0 ? texel.a : 1.0 - 1.0 / (1.0 + x * (1.0 + x * (0.5 + x * 0.25)));
             float share = is_hit ? light * coverage : 0.0;
             colour += share * texel.rgb;
@@ -46,9 +41,9 @@ void main() {
         } while (mask != 0 && !is_done);
     } while (++chunk < run.y && !is_done);
     float coverage = light > OPAQUE ? 1.0 - light : 1.0;
-    target = vec4(colour * (coverage / max(1.0 - light, 1e-6)), coverage);
+    colour *= brightest() * (coverage / max(1.0 - light, 1e-6));
 #ifdef DEBUG_LEVELS
-    target.rgb *= 3.0 * debug_colour(level);
+    colour *= 3.0 * debug_colour(level);
 #endif
-    gl_FragDepth = frame.near / (coverage < 0.5 ? backdrop : distance);
+    return Layer(vec4(colour, coverage), frame.near / (coverage < 0.5 ? backdrop : distance));
 }

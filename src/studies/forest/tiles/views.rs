@@ -1,25 +1,26 @@
 //! What `billboard = "tiles"` works out once from the atlases: the table of views for far trees, and the
 //! stencils and surfaces for near ones. The atlases themselves are then let go.
 //!
-//! `shaders/forest/views.glsl`, `stencils.glsl` and `surfaces.glsl` say what they hold.
+//! `shaders/forest/tiles/views.glsl`, `stencils.glsl` and `surfaces.glsl` say what they hold.
 
 use std::rc::Rc;
 
 use bytemuck::Zeroable;
+use glam::Vec3;
 
-use super::Forest;
-use super::atlases::Atlases;
-use super::cells::MAX_SPECIES;
-use super::table::Table;
-use super::visible::{GROUP, then};
-use crate::gpu::{Buffer, Commands, Defines};
+use crate::gpu::{Buffer, Commands, Defines, Table};
 use crate::scene::impostor::ImpostorSwitches;
+use crate::studies::forest::Forest;
+use crate::studies::forest::atlases::Atlases;
+use crate::studies::forest::cells::MAX_SPECIES;
+use crate::studies::forest::visible::{GROUP, then};
 use crate::study::Setup;
 use crate::{Result, shader_struct};
 
-const VIEWS: u32 = 21 * 21;
-const SIZES: usize = 12;
+const VIEWS_A_SIDE: u32 = 19;
+const VIEWS: u32 = VIEWS_A_SIDE * VIEWS_A_SIDE;
 const TEXELS_A_PIXEL: f32 = 1.4;
+const SIZES: usize = 12;
 /// The radius in pixels of the trees that the largest pictures are for.
 const LARGEST: f32 = 26.0;
 const HEDGE_HEIGHT: u32 = 24;
@@ -73,10 +74,11 @@ impl Views {
         let width = (2 * (half_width * bake.tile_size as f32 / 2.0).ceil() as u32 + 4).min(bake.tile_size);
         let defines =
             atlases.switches.defines().with("ATLAS_TILE_SIZE", bake.tile_size).with("STENCIL_WIDTH", width);
+        let defines = defines.and(&table_defines(atlases.brightest_albedo()));
         let texels = |a_side: u32| forest.species.len() as u32 * a_side * a_side * width * bake.tile_size;
 
         let surfaces = Table::new(gpu, "surfaces", texels(bake.tiles).into())?;
-        let bake_surfaces = setup.compute("forest/bake_surfaces.comp", &defines)?;
+        let bake_surfaces = setup.compute("forest/tiles/bake_surfaces.comp", &defines)?;
         gpu.run("bake surfaces", |commands| {
             atlases.provide(commands);
             commands.bind(&bake_surfaces, &[("Surfaces", &surfaces.buffer)])?;
@@ -100,8 +102,8 @@ impl Views {
             defines: defines.clone(),
         };
 
-        let bake_views = setup.compute("forest/bake_views.comp", &defines)?;
-        let bake_boxes = setup.compute("forest/bake_view_boxes.comp", &defines)?;
+        let bake_views = setup.compute("forest/tiles/bake_views.comp", &defines)?;
+        let bake_boxes = setup.compute("forest/tiles/bake_view_boxes.comp", &defines)?;
         gpu.run("bake views", |commands| {
             atlases.provide(commands);
             views.provide(commands);
@@ -130,11 +132,18 @@ impl Views {
     }
 }
 
+fn table_defines(brightest_albedo: Vec3) -> Defines {
+    Defines::new()
+        .with("VIEWS_A_SIDE", VIEWS_A_SIDE)
+        .with("TEXELS_A_PIXEL", TEXELS_A_PIXEL)
+        .with("BRIGHTEST_ALBEDO", format!("vec3{:?}", <(_, _, _)>::from(brightest_albedo)))
+}
+
 fn bake_stencils(surfaces: &Table<2>, texels: u32, defines: &Defines, setup: &Setup<'_>) -> Result<Table<1>> {
     let table = || Table::new(setup.gpu, "stencils", texels.into());
     let (mut before, mut after) = (table()?, table()?);
-    let pipelines =
-        (0..3).map(|step| setup.compute("forest/bake_stencils.comp", &defines.clone().with("STEP", step)));
+    let pipelines = (0..3)
+        .map(|step| setup.compute("forest/tiles/bake_stencils.comp", &defines.clone().with("STEP", step)));
     let pipelines = pipelines.collect::<Result<Vec<_>>>()?;
     for step in 0..STENCIL_STEPS {
         setup.gpu.run("bake stencils", |commands| {
@@ -166,7 +175,7 @@ fn lay_out(forest: &Forest, largest: f32) -> (Vec<Bake>, u32) {
                     side(shape.half_width),
                     side(1.0),
                     pixels * TEXELS_A_PIXEL,
-                    [5, 5, 8, 8, 13, 13, 21][size.min(6)],
+                    [5, 8, 8, 13, 13, 21][size.min(5)],
                 ),
             };
             let picture = Pictures { first_texel, width, height, texels_a_radius };
@@ -179,7 +188,7 @@ fn lay_out(forest: &Forest, largest: f32) -> (Vec<Bake>, u32) {
 
 #[test]
 fn the_structs_match_their_glsl() {
-    let defines = ImpostorSwitches::default().defines();
-    crate::gpu::check_layout::<Bake>("forest/bake_views.comp", &defines).unwrap();
-    crate::gpu::check_layout::<Pictures>("forest/views.glsl", &defines).unwrap();
+    let defines = ImpostorSwitches::default().defines().and(&table_defines(Vec3::ONE));
+    crate::gpu::check_layout::<Bake>("forest/tiles/bake_views.comp", &defines).unwrap();
+    crate::gpu::check_layout::<Pictures>("forest/tiles/views.glsl", &defines).unwrap();
 }

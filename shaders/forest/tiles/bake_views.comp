@@ -1,7 +1,7 @@
 #version 460
 // Fills one set of pictures in the table of views, by supersampling the published shader over a pixel.
 
-#include "forest/views.glsl"
+#include "forest/tiles/views.glsl"
 #include "impostor/atlas.glsl"
 #include "impostor/sample.glsl"
 #include "impostor/shade.glsl"
@@ -11,7 +11,7 @@ layout(local_size_x = 64) in;
 layout(binding = 2) writeonly buffer Views { uint views[]; };
 layout(binding = 3) buffer Bends { ivec2 bends[]; }; // The two sums of each picture's least-squares fit.
 
-// Its twin is in src/studies/forest/views.rs.
+// Its twin is in src/studies/forest/tiles/views.rs.
 layout(push_constant, scalar) uniform Bake {
     Pictures picture;
     uint species;
@@ -20,8 +20,6 @@ layout(push_constant, scalar) uniform Bake {
 } bake;
 
 const uint YAWS = 6;
-const float FILTER_WIDTH = 1.15; // In pixels. A narrower filter flickers, since texels are not interpolated.
-const float SUPERSAMPLING = 3.0; // Chooses the level of the atlas that each sample reads.
 
 // The published impostor. `to_eye` is in the tree's own frame, and `at` and `pixel` are in radii.
 ImpostorSample surface_at(vec3 to_eye, vec2 at, float pixel) {
@@ -38,8 +36,12 @@ void main() {
     vec2 texel = vec2(index % bake.picture.width, index % area / bake.picture.width) + 0.5 - size / 2.0;
     bool is_hedge = bake.set % (SIZES + 1) == HEDGE;
 
+    // Texels are not interpolated, so a large picture flickers unless it is a little blurred: by a filter of more
+    // pixels, over a coarser level of the atlas. A small one would lose coverage by that.
+    bool is_large = bake.picture.texels_a_radius > 6.0 && !is_hedge;
+    float filter_width = is_large ? 1.3 : 1.15, supersampling = is_large ? 2.0 : 3.0;
     float pixel = is_hedge ? 0.5 : TEXELS_A_PIXEL / bake.picture.texels_a_radius;
-    vec2 footprint = is_hedge ? vec2(2.0, 1.0 / bake.picture.texels_a_radius) : vec2(FILTER_WIDTH * pixel);
+    vec2 footprint = is_hedge ? vec2(2.0, 1.0 / bake.picture.texels_a_radius) : vec2(filter_width * pixel);
 
     vec3 colour = vec3(0.0);
     vec2 swing = vec2(0.0), second_swing = vec2(0.0);
@@ -50,7 +52,7 @@ void main() {
         vec2 offset = vec2((float(i) + 0.5) / float(bake.samples), fract(float(i) * 0.618034 + 0.573)) - 0.5;
         vec2 at = texel / bake.picture.texels_a_radius + offset * footprint;
         vec2 own_turn = turn_by(is_hedge ? TAU * fract(float(i) * 0.754878) : 0.0);
-        ImpostorSample surface = surface_at(turned_back(to_eye, own_turn), at, pixel / SUPERSAMPLING);
+        ImpostorSample surface = surface_at(turned_back(to_eye, own_turn), at, pixel / supersampling);
         if (surface.coverage < 0.5 || max(abs(at.x), abs(at.y)) > 1.0) continue;
         hits += 1.0;
         for (uint yaw = 0; yaw < YAWS; yaw++) {

@@ -1,7 +1,7 @@
 #version 460
 // Copies the atlas into the surfaces.
 
-#include "forest/surfaces.glsl"
+#include "forest/tiles/surfaces.glsl"
 #include "impostor/atlas.glsl"
 #include "impostor/sample.glsl"
 

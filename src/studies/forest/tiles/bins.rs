@@ -1,15 +1,14 @@
-//! Bins one layer of sorted trees into the tiles of the screen. `shaders/forest/tiles.glsl` has the lists' layout.
+//! Bins one layer of sorted trees into the tiles of the screen. `shaders/forest/tiles/tiles.glsl` has the lists' layout.
 
 use std::cell::RefCell;
 use std::rc::Rc;
 
 use glam::UVec2;
 
-use super::budget::{Budget, TILE};
-use super::table::Table;
-use super::visible::{CHUNKS, GROUP, SORTED, Visible, then};
-use crate::gpu::{Access, Bind, Buffer, Commands, Defines, Pipeline, Rendering};
+use crate::gpu::{Bind, Commands, Defines, Pipeline, Table};
 use crate::scene::Frame;
+use crate::studies::forest::budget::{Budget, TILE};
+use crate::studies::forest::visible::{CHUNKS, GROUP, SORTED, Visible, then};
 use crate::study::Setup;
 use crate::{Result, shader_struct};
 
@@ -20,6 +19,9 @@ const QUAD: u32 = 128;
 const QUADS_A_SPAN_INVOCATION: u32 = 16;
 /// The most chunks: as many as fit in the least storage buffer range that Vulkan allows, with room to grow.
 const MAX_CHUNKS: u64 = 450_000;
+
+/// Enough to fill any device. They share the chunks out.
+const MASK_WORKGROUPS: u32 = 8192;
 
 shader_struct! {
     struct Tiles {
@@ -39,11 +41,12 @@ pub struct Bins {
     visible: Visible,
     /// The names of its passes.
     passes: [&'static str; 4],
+    /// Whether a tile and a chunk each have a workgroup, and not one invocation.
+    is_wide: bool,
     make_sprites: Pipeline,
     find_spans: Pipeline,
     make_lists: Pipeline,
     make_masks: Pipeline,
-    make_rectangles: Pipeline,
 
     tiles: Tiles,
     sprites: Table<4>,
@@ -54,8 +57,6 @@ pub struct Bins {
     /// Only one layer needs its chunks at a time, so they share them.
     chunks: Rc<RefCell<Table<1>>>,
     used: Table<1>,
-    rectangles: Table<4>,
-    draw: Buffer,
 }
 
 impl Bins {
@@ -64,6 +65,7 @@ impl Bins {
         visible: Visible,
         chunks: Rc<RefCell<Table<1>>>,
         passes: [&'static str; 4],
+        is_wide: bool,
         defines: &Defines,
         setup: &Setup<'_>,
     ) -> Result<Self> {
@@ -72,11 +74,11 @@ impl Bins {
         Ok(Self {
             visible,
             passes,
-            make_sprites: setup.compute("forest/tile_sprites.comp", defines)?,
-            find_spans: setup.compute("forest/tile_spans.comp", defines)?,
-            make_lists: setup.compute("forest/tile_lists.comp", defines)?,
-            make_masks: setup.compute("forest/tile_masks.comp", defines)?,
-            make_rectangles: setup.compute("forest/tile_rectangles.comp", defines)?,
+            is_wide,
+            make_sprites: setup.compute("forest/tiles/sprites.comp", defines)?,
+            find_spans: setup.compute("forest/tiles/spans.comp", defines)?,
+            make_lists: setup.compute("forest/tiles/lists.comp", defines)?,
+            make_masks: setup.compute("forest/tiles/masks.comp", defines)?,
             tiles: Tiles { count, near_distance: 0.0, chunk_capacity: 0 },
             sprites: Table::new(gpu, "sprites", 0)?,
             boxes: Table::new(gpu, "boxes", 0)?,
@@ -85,8 +87,6 @@ impl Bins {
             runs: Table::new(gpu, "runs", per_tile)?,
             chunks,
             used: Table::new(gpu, "used tiles", per_tile)?,
-            rectangles: Table::new(gpu, "rectangles", per_tile)?,
-            draw: Buffer::with_data(gpu, "draw rectangles", &[0u32, 1, 0, 0])?,
         })
     }
 
@@ -107,39 +107,33 @@ impl Bins {
         self.lines.clear(&pass, quads * count.element_sum())?;
         self.spans.clear(&pass, count.y)?;
         self.used.clear(&pass, count.element_product())?;
-        pass.fill_buffer(self.draw.part(0, 4), 0);
         self.step(&pass, &self.make_sprites)?.dispatch_indirect(self.visible.dispatch(SORTED));
         drop(pass);
 
         let pass = frame.pass(bin);
         self.step(&pass, &self.find_spans)?
             .dispatch_threads(count.y * quads.div_ceil(QUADS_A_SPAN_INVOCATION), GROUP);
-        self.step(&pass, &self.make_lists)?.dispatch_threads(count.element_product(), GROUP);
-        self.step(&pass, &self.make_masks)?.dispatch_indirect(self.visible.dispatch(CHUNKS));
-        self.step(&pass, &self.make_rectangles)?.dispatch_threads(count.y, GROUP);
-        pass.barrier(
-            Access::COMPUTE | Access::COPY_TO,
-            Access::INDIRECT | Access::VERTEX_READ | Access::FRAGMENT,
-        );
+        let lanes = if self.is_wide { GROUP } else { 1 };
+        self.step(&pass, &self.make_lists)?.dispatch_threads(count.element_product() * lanes, GROUP);
+        self.step(&pass, &self.make_masks)?;
+        match self.is_wide {
+            true => pass.dispatch([self.tiles.chunk_capacity.min(MASK_WORKGROUPS), 1, 1]),
+            false => pass.dispatch_indirect(self.visible.dispatch(CHUNKS)),
+        }
         drop(pass);
 
         frame.count_on_device("chunks", self.visible.length(CHUNKS));
         self.visible.check(frame)
     }
 
-    /// Runs a pixel shader over the tiles that have trees.
-    pub fn draw(&self, pass: &Rendering<'_>, pipeline: &Pipeline) -> Result<()> {
-        self.bind(pass, pipeline)?;
-        pass.draw_indirect(&self.draw, None)?;
-        Ok(())
-    }
-
-    fn step<'a>(&self, pass: &'a Commands, pipeline: &Pipeline) -> Result<&'a Commands> {
+    /// Binds a compute pipeline that sees what the last one wrote.
+    pub fn step<'a>(&self, pass: &'a Commands, pipeline: &Pipeline) -> Result<&'a Commands> {
         then(pass);
         self.bind(pass, pipeline).map(|()| pass)
     }
 
-    fn bind(&self, pass: &Commands, pipeline: &Pipeline) -> Result<()> {
+    /// Binds a pipeline, with this layer's lists.
+    pub fn bind(&self, pass: &Commands, pipeline: &Pipeline) -> Result<()> {
         let chunks = self.chunks.borrow();
         let resources: [(&str, &dyn Bind); _] = [
             ("Sprites", &self.sprites.buffer),
@@ -157,9 +151,6 @@ impl Bins {
             ("chunk_texels", &chunks.texels),
             ("UsedTiles", &self.used.buffer),
             ("used_tiles", &self.used.texels),
-            ("Rectangles", &self.rectangles.buffer),
-            ("rectangles", &self.rectangles.texels),
-            ("Draw", &self.draw),
         ];
         pass.bind(pipeline, &resources)?;
         pass.push(&self.tiles);
@@ -169,5 +160,5 @@ impl Bins {
 
 #[test]
 fn the_push_constants_match_their_glsl() {
-    crate::gpu::check_layout::<Tiles>("forest/tiles.glsl", &Defines::new()).unwrap();
+    crate::gpu::check_layout::<Tiles>("forest/tiles/tiles.glsl", &Defines::new()).unwrap();
 }

@@ -1,7 +1,7 @@
 #version 460
 // Finds the box round the covered texels of every picture in the table of views.
 
-#include "forest/views.glsl"
+#include "forest/tiles/views.glsl"
 
 layout(local_size_x = 64) in;
 

@@ -1,7 +1,7 @@
 #version 460
 // Joins the tiles that have any work into rectangles, a band at a time, so that pixel shaders run nowhere else.
 
-#include "forest/tiles.glsl"
+#include "forest/tiles/tiles.glsl"
 
 layout(local_size_x = 64) in;
 

@@ -2,10 +2,13 @@
 
 use bytemuck::NoUninit;
 
+use super::{Buffer, Commands, Gpu, Memory, TexelView, vk};
 use crate::Result;
-use crate::gpu::{Buffer, Commands, Gpu, Memory, TexelView, vk};
 
 /// A buffer of texels, each of `WORDS` unsigned words.
+///
+/// Texels reach past `maxStorageBufferRange`. lavapipe also gathers them a vector at a time, where it reads a storage
+/// buffer lane by lane.
 pub struct Table<const WORDS: usize> {
     name: &'static str,
     /// For a storage block, a fill or a copy.

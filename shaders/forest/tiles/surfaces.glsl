@@ -1,8 +1,10 @@
 // Surfaces: the atlas's full-size tiles, cropped like the stencils, with colour and normal side by side.
 //
-// A texel is the square root of the albedo in ten bits a channel, and then the normal atlas's RGB and the alpha.
+// A texel is the square root of the albedo's share of BRIGHTEST_ALBEDO, and then the normal atlas's RGB and the alpha.
 
-#include "forest/stencils.glsl"
+#include "forest/tiles/stencils.glsl"
+
+const ivec3 ROOT_STEPS = ivec3(2047, 2047, 1023), ROOT_SHIFTS = ivec3(0, 11, 22);
 
 struct SurfaceTexel {
     vec3 albedo;
@@ -10,8 +12,8 @@ struct SurfaceTexel {
 };
 
 uvec2 pack_surface(vec4 colour, vec3 stored_normal) {
-    uvec3 root = uvec3(sqrt(colour.rgb) * 1023.0 + 0.5);
-    return uvec2(root.r | root.g << 10 | root.b << 20, packUnorm4x8(vec4(stored_normal, colour.a)));
+    uvec3 root = uvec3(sqrt(min(colour.rgb / BRIGHTEST_ALBEDO, 1.0)) * vec3(ROOT_STEPS) + 0.5) << ROOT_SHIFTS;
+    return uvec2(root.r | root.g | root.b, packUnorm4x8(vec4(stored_normal, colour.a)));
 }
 
 // Filters one tile bilinearly.
@@ -22,9 +24,9 @@ SurfaceTexel read_surface(usamplerBuffer surfaces, int tile, vec2 place) {
     for (int corner = 0; corner < 4; corner++) {
         ivec2 texel = ivec2(texelFetch(surfaces, first + (corner & 1) + (corner >> 1) * STENCIL_SIZE.x).xy);
         float weight = ((corner & 1) == 0 ? 1.0 - share.x : share.x) * (corner < 2 ? 1.0 - share.y : share.y);
-        vec3 root = vec3(texel.xxx >> ivec3(0, 10, 20) & 1023);
+        vec3 root = vec3(texel.xxx >> ROOT_SHIFTS & ROOT_STEPS);
         sum.albedo += weight * root * root;
         sum.normal_and_alpha += weight * vec4(texel.yyyy >> ivec4(0, 8, 16, 24) & 255);
     }
-    return SurfaceTexel(sum.albedo / (1023.0 * 1023.0), sum.normal_and_alpha / 255.0);
+    return SurfaceTexel(sum.albedo * (BRIGHTEST_ALBEDO / vec3(ROOT_STEPS * ROOT_STEPS)), sum.normal_and_alpha / 255.0);
 }

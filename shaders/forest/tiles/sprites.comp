@@ -1,9 +1,9 @@
 #version 460
 // Makes each sorted instance a sprite, and marks it in the columns and the rows of tiles that it touches.
 
-#include "forest/stencils.glsl"
-#include "forest/tiles.glsl"
-#include "forest/views.glsl"
+#include "forest/tiles/stencils.glsl"
+#include "forest/tiles/tiles.glsl"
+#include "forest/tiles/views.glsl"
 #include "forest/work.glsl"
 
 layout(local_size_x = GROUP) in;
@@ -55,7 +55,7 @@ Picture far_picture(Instance instance, vec3 to_eye, vec2 turn) {
     float depth = max(dot(instance.centre, frame.forward), 0.1 * range);
     float texels_a_radius = TEXELS_A_PIXEL * radius * frame.focal_pixels * inversesqrt(depth * depth * depth / range);
     uint size = uint(clamp(2.0 * log2(pictures[0].texels_a_radius / texels_a_radius) + 0.5, 0.0, float(SIZES - 1)));
-    uint set = species_of(instance) * (SIZES + 1) + (is_proxy(instance) ? HEDGE : size), view = nearest_view(to_eye);
+    uint set = species_of(instance) * (SIZES + 1) + (is_proxy(instance) ? HEDGE : size), shares, view = views_round(to_eye, shares);
     Pictures picture = pictures[set];
 
     // A tree too small for the smallest picture is drawn larger and fainter.
@@ -69,11 +69,17 @@ Picture far_picture(Instance instance, vec3 to_eye, vec2 turn) {
         texels_a_metre = vec2(0.5, picture.texels_a_radius) / reach;
         density = EVEN_SPREAD * count_of(instance) * radius * radius / (reach.x * reach.y);
     }
-    vec4 box = vec4(texelFetch(view_boxes, int(set * VIEWS + view)).xxxx >> uvec4(0, 8, 16, 24) & 0xffu);
+    vec4 box = vec4(255.0, 255.0, 0.0, 0.0);
+    for (uint i = 0; i < 4; i++) {
+        uint sides = texelFetch(view_boxes, int(set * VIEWS + view + i % 2 + i / 2 * VIEWS_A_SIDE)).x;
+        vec4 own = vec4(uvec4(sides) >> uvec4(0, 8, 16, 24) & 0xffu);
+        box = vec4(min(box.xy, own.xy), max(box.zw, own.zw));
+    }
     vec2 sums = vec2(ivec2(texelFetch(view_bends, int(set * VIEWS + view)).xy));
     uint bend = uint(clamp(sums.x / (sums.y + 1.0) * BEND_STEPS + 0.5, 0.0, 255.0));
     uvec3 words = uvec3(picture.first_texel + view * picture.width * picture.height,
-                        picture.width | picture.height << 8 | packSnorm4x8(vec4(0.0, 0.0, turn)), floatBitsToUint(density) & ~0xffu | bend);
+                        picture.width | picture.height << 8 | packSnorm4x8(vec4(0.0, 0.0, turn)),
+                        floatBitsToUint(density) + 0x8000u & ~0xffffu | shares | bend);
     return Picture(words, texels_a_metre, (box - 0.5 * vec2(picture.width, picture.height).xyxy) / texels_a_metre.xyxy);
 }
 

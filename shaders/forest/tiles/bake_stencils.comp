@@ -1,7 +1,7 @@
 #version 460
 // One step in filling the stencils. The first reads the surfaces, and each later one spreads what the last one set.
 
-#include "forest/stencils.glsl"
+#include "forest/tiles/stencils.glsl"
 
 layout(local_size_x = 64) in;
 

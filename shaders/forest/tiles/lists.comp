@@ -1,7 +1,7 @@
 #version 460
-// Lists each tile's sprites, in chunks that follow each other.
+// Lists each tile's sprites, in chunks that follow each other. A tile has one invocation, or with WIDE a workgroup.
 
-#include "forest/tiles.glsl"
+#include "forest/tiles/tiles.glsl"
 #include "forest/work.glsl"
 
 layout(local_size_x = GROUP) in;
@@ -16,33 +16,67 @@ uvec4 sprites_in(uvec2 tile, uint quad) {
     return texelFetch(lines, int(line_index(tile.x, quad))) & texelFetch(lines, int(line_index(tiles.count.x + tile.y, quad)));
 }
 
-void main() {
+const uint LANES = bool(WIDE) ? GROUP : 1;
+
+#if WIDE
+shared uint counts[GROUP], first_chunk;
+#endif
+
+uint own_tile() {
+#if WIDE
+    return thread_index() / GROUP;
+#else
     // Rows are dealt out in turn, since a software driver gives each thread half of the workgroups.
     uint groups = gl_NumWorkGroups.x, group = gl_WorkGroupID.x, half_way = (groups + 1) / 2;
-    uint index = (group < half_way ? 2 * group : 2 * (group - half_way) + 1) * GROUP + gl_LocalInvocationID.x;
+    return (group < half_way ? 2 * group : 2 * (group - half_way) + 1) * GROUP + gl_LocalInvocationID.x;
+#endif
+}
+
+void main() {
+    uint index = own_tile(), lane = gl_LocalInvocationID.x % LANES;
     uvec2 tile = uvec2(index % tiles.count.x, index / tiles.count.x);
     if (tile.y >= tiles.count.y) return;
 
     uvec2 span = texelFetch(spans, int(tile.y)).xy;
-    span.x = ~span.x;
 #if OCCLUSION
     if (texelFetch(open_tiles, int(index)).x == 0) span.y = 0;
 #endif
-    uint count = 0, first = 0;
+    span.x = min(~span.x, span.y);
+    span = span.x + (span.y - span.x) * uvec2(lane, lane + 1) / LANES;
+    uint own = 0;
     for (uint quad = span.x; quad < span.y; quad++) {
-        ivec4 counts = bitCount(sprites_in(tile, quad));
-        count += counts.x + counts.y + counts.z + counts.w;
+        ivec4 each = bitCount(sprites_in(tile, quad));
+        own += each.x + each.y + each.z + each.w;
     }
-    uint chunk_count = (count + CHUNK - 1) / CHUNK;
-    bool has_any = count > 0 && reserve(CHUNKS, chunk_count, 1, tiles.chunk_capacity, first);
-    runs[index] = has_any ? uvec2(first, first + chunk_count) : uvec2(0);
-    if (!has_any) return;
+    uint count = own, before = 0;
+#if WIDE
+    counts[lane] = own;
+    barrier();
+    count = 0;
+    for (uint other = 0; other < LANES; other++) {
+        before = other == lane ? count : before;
+        count += counts[other];
+    }
+#endif
+
+    const uint NO_ROOM = ~0u;
+    uint chunk_count = (count + CHUNK - 1) / CHUNK, first = NO_ROOM;
+    if (lane == 0) {
+        if (count == 0 || !reserve(CHUNKS, chunk_count, 1, tiles.chunk_capacity, first)) first = NO_ROOM;
+        runs[index] = first == NO_ROOM ? uvec2(0) : uvec2(first, first + chunk_count);
+    }
+#if WIDE
+    if (lane == 0) first_chunk = first;
+    barrier();
+    first = first_chunk;
+#endif
+    if (first == NO_ROOM) return;
 
     // Until its masks are written, a chunk keeps its tile and its length in their place.
-    for (uint chunk = 0; chunk < chunk_count; chunk++) {
+    for (uint chunk = lane; chunk < chunk_count; chunk += LANES) {
         chunks[(first + chunk) * CHUNK_WORDS + CHUNK_WORDS - 1] = index << 6 | min(count - chunk * CHUNK, CHUNK);
     }
-    uint listed = 0;
+    uint listed = before;
     for (uint quad = span.x; quad < span.y; quad++) {
         uvec4 bits = sprites_in(tile, quad);
         if (bits != uvec4(0)) do {
@@ -54,5 +88,5 @@ void main() {
         } while (bits != uvec4(0));
     }
     // A software driver may end a very long loop early.
-    if (listed != count) atomicAdd(faults, 1);
+    if (listed != before + own) atomicAdd(faults, 1);
 }

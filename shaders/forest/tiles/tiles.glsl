@@ -12,7 +12,7 @@ const uint CHUNK = 32;
 const uint CHUNK_WORDS = 64; // The sprites' numbers, and then the masks.
 const uint BAND = 2;         // Rows of tiles that are drawn as one run of rectangles.
 
-// Its twin is in src/studies/forest/tiles.rs.
+// Its twin is in src/studies/forest/tiles/bins.rs.
 layout(push_constant, scalar) uniform Tiles {
     uvec2 count;
     float near_distance; // Nearer trees are shaded from the atlas, and farther ones from the table of views.
@@ -47,6 +47,20 @@ const uint FULL = 255;
 uint pack_cover(uint sprite, float coverage) { return sprite << 8 | uint(coverage * float(FULL) + 0.5); }
 uint coverage_of(uint cover) { return cover & FULL; }
 uint sprite_of(uint cover) { return cover >> 8; }
+
+// What a layer of trees shows in a pixel.
+struct Layer {
+    vec4 colour; // Multiplied by its alpha.
+    float depth;
+};
+
+uvec4 pack_layer(Layer layer) {
+    return uvec4(packHalf2x16(layer.colour.rg), packHalf2x16(layer.colour.ba), floatBitsToUint(layer.depth), 0);
+}
+
+Layer unpack_layer(uvec4 words) {
+    return Layer(vec4(unpackHalf2x16(words.x), unpackHalf2x16(words.y)), uintBitsToFloat(words.z));
+}
 
 // The `scale` of a sprite whose picture has this many texels a metre.
 vec2 sprite_scale(vec3 centre, vec2 texels_a_metre) {

@@ -1,0 +1,15 @@
+#version 460
+// Puts what layer.comp drew into the frame, whose depth a compute shader cannot write.
+
+#include "forest/tiles/tiles.glsl"
+
+layout(binding = 9) uniform usampler2D layers;
+
+layout(location = 0) out vec4 target;
+
+void main() {
+    Layer layer = unpack_layer(texelFetch(layers, ivec2(gl_FragCoord.xy), 0));
+    if (layer.colour.a == 0.0) discard;
+    target = layer.colour;
+    gl_FragDepth = layer.depth;
+}
