@@ -10,7 +10,7 @@ pub mod gpu;
 mod host_memory;
 pub mod measure;
 pub mod player;
-pub mod profile;
+mod profile;
 mod results;
 pub mod scene;
 mod statistics;
@@ -21,5 +21,6 @@ mod viewer;
 pub use console::warn;
 pub use error::{Error, ErrorKind, Place, Result};
 pub use host_memory::ExitWhenFull;
+pub use profile::zone;
 // The crates whose types are in this API, in the versions that it uses.
 pub use {ash, glam, image};

@@ -40,8 +40,9 @@ pub(super) fn run(args: &Args, registry: &Registry) -> Result<()> {
         return Err(Error::file(&args.out, "this folder is not empty").help("choose another, or add --force"));
     }
     let subject = Subject::open(&args.model, args.seed)?;
-    let baked =
-        args.device.with_gpu(|gpu| write_folder(gpu, &variant.shaders, &subject, &switches, &args.out))?;
+    let baked = args
+        .device
+        .with_gpu(&[], |gpu| write_folder(gpu, &variant.shaders, &subject, &switches, &args.out))?;
     let [width, height] = baked.tile_texels;
     console::say(format!(
         "baked {} tiles of {width}×{height} texels in {:.2} s: {:.1} MB with mipmaps",

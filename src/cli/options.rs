@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use crate::experiment::{Experiment, Overrides, Source};
-use crate::gpu::{Gpu, GpuOptions};
+use crate::gpu::{Extension, Gpu, GpuOptions};
 use crate::results::{Folder, Manifest};
 use crate::study::Registry;
 use crate::{Result, console, profile};
@@ -47,6 +47,20 @@ impl ExperimentArgs {
     }
 }
 
+// What to show, or in the viewer what to start on.
+#[derive(Clone, clap::Args)]
+pub(super) struct SightArgs {
+    /// The frame's number
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub frame: u32,
+    /// The case of the sweep
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub case: usize,
+    /// A debug view, such as overdraw or normals
+    #[arg(long, value_name = "VIEW")]
+    pub debug: Option<String>,
+}
+
 #[derive(Clone, clap::Args)]
 pub(super) struct DeviceArgs {
     /// A device's number or part of its name [default: a discrete GPU, then an integrated one, then a software one]
@@ -58,12 +72,21 @@ pub(super) struct DeviceArgs {
 }
 
 impl DeviceArgs {
-    pub fn options(&self) -> GpuOptions {
-        GpuOptions { device: self.device.clone(), validate: self.validate, surface_extensions: &[] }
+    pub fn options(&self, extensions: &'static [Extension]) -> GpuOptions {
+        GpuOptions {
+            device: self.device.clone(),
+            validate: self.validate,
+            extensions,
+            surface_extensions: &[],
+        }
     }
 
-    pub fn with_gpu<T>(&self, work: impl FnOnce(&Gpu) -> Result<T>) -> Result<T> {
-        Gpu::scoped(&self.options(), work)
+    pub fn with_gpu<T>(
+        &self,
+        extensions: &'static [Extension],
+        work: impl FnOnce(&Gpu) -> Result<T>,
+    ) -> Result<T> {
+        Gpu::scoped(&self.options(extensions), work)
     }
 }
 

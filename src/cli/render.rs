@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use image::RgbImage;
 use image::buffer::ConvertBuffer;
 
-use super::options::{DeviceArgs, ExperimentArgs};
+use super::options::{DeviceArgs, ExperimentArgs, SightArgs};
 use crate::measure::{ReferenceRenderer, preflight};
 use crate::player::Lab;
 use crate::study::{Registry, same_name};
@@ -21,15 +21,8 @@ pub(super) struct Args {
     /// The picture to write, as .png or .jpg
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
-    /// The frame's number
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    frame: u32,
-    /// The case of the sweep
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    case: usize,
-    /// A debug view, such as overdraw or normals
-    #[arg(long, value_name = "VIEW")]
-    debug: Option<String>,
+    #[command(flatten)]
+    sight: SightArgs,
     #[command(flatten)]
     device: DeviceArgs,
 }
@@ -39,7 +32,7 @@ pub(super) fn run(args: &Args, registry: &Registry) -> Result<()> {
     let format =
         format.ok_or_else(|| Error::file(&args.out, "the name of a picture must end in .png or .jpg"))?;
     let experiment = args.experiment.open(registry)?;
-    let case = experiment.case(args.case)?;
+    let case = experiment.case(args.sight.case)?;
     let is_reference = args.variant.as_ref().is_some_and(|name| same_name(name, "reference"));
     let name = match is_reference {
         true => {
@@ -48,17 +41,18 @@ pub(super) fn run(args: &Args, registry: &Registry) -> Result<()> {
         false => args.variant.as_ref().unwrap_or(&experiment.baseline),
     };
     let variant = case.variant(name)?;
-    let debug_view = args.debug.as_deref().map(|name| case.debug_view(name)).transpose()?;
+    let debug_view = args.sight.debug.as_deref().map(|name| case.debug_view(name)).transpose()?;
 
-    let picture: RgbImage = args.device.with_gpu(|gpu| {
-        preflight(&experiment, &[args.case], std::slice::from_ref(&variant.name))?;
+    let picture: RgbImage = args.device.with_gpu(experiment.extensions(), |gpu| {
+        preflight(&experiment, &[args.sight.case], std::slice::from_ref(&variant.name))?;
         let draw = || {
             let scene = Lab::new(gpu).load(&case)?;
             Ok(match is_reference {
-                true => ReferenceRenderer::new(&scene, variant)?.render(args.frame.into())?.picture,
-                false => {
-                    scene.player_for(variant, case.measure.size(), debug_view)?.picture(args.frame)?.convert()
-                }
+                true => ReferenceRenderer::new(&scene, variant)?.render(args.sight.frame.into())?.picture,
+                false => scene
+                    .player_for(variant, case.measure.size(), debug_view)?
+                    .picture(args.sight.frame)?
+                    .convert(),
             })
         };
         draw().map_err(|error| experiment.blame(error, Some(&variant.name)))

@@ -36,7 +36,8 @@ pub(super) fn run(args: &Args, registry: &Registry) -> Result<()> {
     let shard = args.shard.or(repeats.as_ref().and_then(|run| run.shard));
     let options = RunOptions { out: args.out.clone(), resume: args.resume, shard, repeats };
     args.tracy.start();
-    let folder = args.device.with_gpu(|gpu| measure::run(&experiment, gpu, &options))?;
+    let folder =
+        args.device.with_gpu(experiment.extensions(), |gpu| measure::run(&experiment, gpu, &options))?;
     print_results(&folder);
 
     let wrong = folder.summary().iter().filter(|row| row.verdict == Verdict::WrongImage);

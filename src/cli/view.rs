@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::options::{DeviceArgs, ExperimentArgs, TracyArgs};
+use super::options::{DeviceArgs, ExperimentArgs, SightArgs, TracyArgs};
 use crate::Result;
 use crate::study::Registry;
 use crate::viewer::{Request, view};
@@ -14,15 +14,8 @@ pub(super) struct Args {
     /// The variants to start with, side by side [default: the baseline, beside the reference]
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     variant: Vec<String>,
-    /// The frame to start on
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    frame: u32,
-    /// The case of the sweep to start on
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    case: usize,
-    /// A debug view to start with, such as overdraw or normals
-    #[arg(long, value_name = "VIEW")]
-    debug: Option<String>,
+    #[command(flatten)]
+    sight: SightArgs,
     /// Where screenshots and saved experiments go
     #[arg(long, value_name = "DIR", default_value = "results/view")]
     out: PathBuf,
@@ -36,11 +29,11 @@ pub(super) fn run(args: &Args, registry: &Registry) -> Result<()> {
     args.tracy.start();
     view(&Request {
         open: &|| args.experiment.open(registry),
-        case: args.case,
+        case: args.sight.case,
         variants: &args.variant,
-        frame: args.frame,
-        debug_view: args.debug.as_deref(),
+        frame: args.sight.frame,
+        debug_view: args.sight.debug.as_deref(),
         out: args.out.clone(),
-        device: args.device.options(),
+        device: args.device.options(args.experiment.open(registry)?.extensions()),
     })
 }

@@ -13,12 +13,13 @@ use std::path::Path;
 pub(crate) use case::label;
 pub use case::{Case, Variant};
 use document::Document;
-pub use schema::json_schema;
+pub(crate) use schema::json_schema;
 use settings::Heading;
 pub use settings::Measure;
 pub use source::{Source, shipped};
 use toml::{Table, Value};
 
+use crate::gpu::Extension;
 use crate::study::{Registry, Shape, same_name, settings_from};
 use crate::{Error, Place, Result, files};
 
@@ -155,6 +156,11 @@ impl Experiment {
             .filter(|name| **name != self.baseline && only.as_ref().is_none_or(|only| only.contains(name)));
         self.chosen = [&self.baseline].into_iter().chain(others).cloned().collect();
         Ok(())
+    }
+
+    /// The device extensions that its study asks for.
+    pub fn extensions(&self) -> &'static [Extension] {
+        self.document.study.extensions
     }
 
     /// How many cases the sweep has.

@@ -1,15 +1,17 @@
 //! The logical device, and ownership of what is made from it.
 
 use std::cell::RefCell;
-use std::ffi::{CString, c_char};
+use std::collections::BTreeSet;
+use std::ffi::{CStr, CString, c_char};
 use std::rc::Rc;
 
 use ash::{ext, khr, vk};
 
 use super::adapter::Adapter;
+use super::extension::FeatureChain;
 use super::instance::Instance;
 use super::memory::Heap;
-use super::{Commands, DeviceInfo, Feature, Instruments, PassTime, Validation};
+use super::{Commands, DeviceInfo, Extension, Feature, Instruments, PassTime, Validation};
 use crate::profile::GpuTimeline;
 use crate::{Error, Result};
 
@@ -20,6 +22,8 @@ pub struct GpuOptions {
     pub device: Option<String>,
     /// Turns on the validation layer with its synchronisation checks. A message then fails the submission.
     pub validate: bool,
+    /// Further extensions to turn on, where the device has them.
+    pub extensions: &'static [Extension],
     /// The instance extensions that a window's surface needs. Empty for headless work.
     pub surface_extensions: &'static [*const c_char],
 }
@@ -38,6 +42,7 @@ pub(super) struct Device {
     clock: Option<ext::calibrated_timestamps::Device>,
     timeline: RefCell<GpuTimeline>,
     pub adapter: Adapter,
+    extensions: BTreeSet<&'static CStr>,
     raw: RawDevice,
     instance: Instance,
 }
@@ -66,8 +71,11 @@ impl Gpu {
             (ext::mesh_shader::NAME, has_mesh),
             (ext::calibrated_timestamps::NAME, has_clock),
         ];
-        let extensions: Vec<_> =
-            extensions.iter().filter(|(_, on)| *on).map(|(name, _)| name.as_ptr()).collect();
+        let further =
+            Vec::from_iter(options.extensions.iter().copied().filter(|each| adapter.offers(each.name)));
+        let extensions = extensions.into_iter().filter_map(|(name, on)| on.then_some(name));
+        let extensions = BTreeSet::from_iter(extensions.chain(further.iter().map(|each| each.name)));
+        let names = Vec::from_iter(extensions.iter().map(|name| name.as_ptr()));
 
         // Everything that the device has is on, but for what would slow every shader down.
         let mut features = adapter.features;
@@ -81,9 +89,10 @@ impl Gpu {
         let queues = [vk::DeviceQueueCreateInfo::default()
             .queue_family_index(adapter.queue_family)
             .queue_priorities(&[1.0])];
-        let info = vk::DeviceCreateInfo::default()
+        let mut further = FeatureChain::query(&instance.raw, adapter.raw, &further);
+        let info = vk::DeviceCreateInfo { p_next: further.head(), ..Default::default() }
             .queue_create_infos(&queues)
-            .enabled_extension_names(&extensions)
+            .enabled_extension_names(&names)
             .push_next(&mut features);
         // SAFETY: the adapter came from this instance, and offers the features asked for.
         let raw =
@@ -103,6 +112,7 @@ impl Gpu {
             clock: has_clock.then(|| ext::calibrated_timestamps::Device::new(&instance.raw, &raw.0)),
             timeline: RefCell::default(),
             adapter,
+            extensions,
             raw,
             instance,
         })))
@@ -141,6 +151,16 @@ impl Gpu {
     pub fn require(&self, feature: Feature) -> Result<()> {
         let lacking = || Error::unsupported(format!("{} lacks {feature:?}", self.info().name));
         self.has(feature).then_some(()).ok_or_else(lacking)
+    }
+
+    /// The same for an extension, which the study must list in its `EXTENSIONS`.
+    pub fn require_extension(&self, name: &CStr) -> Result<()> {
+        let (device, shown) = (&self.info().name, name.to_string_lossy());
+        match (self.0.extensions.contains(name), self.0.adapter.offers(name)) {
+            (true, _) => Ok(()),
+            (false, true) => Err(Error::input(format!("{shown} is not among the study's `EXTENSIONS`"))),
+            (false, false) => Err(Error::unsupported(format!("{device} lacks {shown}"))),
+        }
     }
 
     /// The validation layer's messages, if it is on.

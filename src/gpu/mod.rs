@@ -11,6 +11,7 @@ mod commands;
 mod counters;
 mod descriptor;
 mod device;
+mod extension;
 mod image;
 mod instance;
 mod layout;
@@ -26,13 +27,16 @@ mod transfer;
 mod upload;
 
 pub use access::Access;
-pub use adapter::{DeviceInfo, DeviceKind, Feature, list_devices};
+pub(crate) use adapter::list_devices;
+pub use adapter::{DeviceInfo, DeviceKind, Feature};
+#[doc(no_inline)]
 pub use ash::vk;
 pub use buffer::{Buffer, Slice, TexelView};
 pub use commands::{Commands, Finished, Instruments, Pass};
 pub use counters::Zone;
 pub use descriptor::{Bind, Descriptor};
 pub use device::{Gpu, GpuOptions, Owned};
+pub use extension::Extension;
 pub use image::{Image, ImageDesc, ImageView, Sampler};
 pub use instance::Validation;
 pub use layout::{ShaderStruct, check_layout};

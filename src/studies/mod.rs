@@ -1,11 +1,11 @@
-//! The shipped studies.
+//! The shipped studies. Those that another can be composed of are public.
 
-pub mod calibrate;
+mod calibrate;
 pub mod features;
 pub mod forest;
-pub mod impostor;
+mod impostor;
 pub mod signs;
-pub mod world;
+mod world;
 
 use crate::study::Registry;
 

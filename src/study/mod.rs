@@ -21,6 +21,7 @@ pub(crate) use setup::{Bill, Cache};
 pub(crate) use shape::{Field, Shape, same_name, settings_from};
 
 use crate::Result;
+use crate::gpu::Extension;
 use crate::scene::{Camera, CameraPath, Frame, Moment, Stage};
 
 /// A table of an experiment, as a struct.
@@ -44,6 +45,8 @@ pub trait Study: Sized + 'static {
     const ALTERNATIVES: &'static [&'static str] = &[];
     /// Shaders to embed, as name and source, for a study in another crate.
     const SHADERS: &'static [(&'static str, &'static str)] = &[];
+    /// Device extensions to turn on, where the device has them.
+    const EXTENSIONS: &'static [Extension] = &[];
 
     /// The `[scene]` table.
     type Scene: Settings;
@@ -96,6 +99,38 @@ pub trait Technique {
     fn is_stateless(&self) -> bool {
         false
     }
+}
+
+/// Declares the switch that chooses a study's technique, with a line for each: `Value => Type,`.
+///
+/// The switch's `prepare` calls `Type::new` with the arguments that are listed after its name, and a [`Setup`].
+#[macro_export]
+macro_rules! techniques {
+    (
+        $(#[$attribute:meta])* $visibility:vis enum $name:ident($scene:ident: $Scene:ty, $switches:ident: $Switches:ty) {
+            $($(#[$own:meta])* $value:ident => $Technique:ty,)+
+        }
+    ) => {
+        $(#[$attribute])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+        #[serde(rename_all = "snake_case")]
+        $visibility enum $name {
+            $($(#[$own])* $value,)+
+        }
+
+        impl $name {
+            fn prepare(
+                self,
+                $scene: $Scene,
+                $switches: $Switches,
+                setup: &$crate::study::Setup<'_>,
+            ) -> $crate::Result<Box<dyn $crate::study::Technique>> {
+                Ok(match self {
+                    $(Self::$value => Box::new(<$Technique>::new($scene, $switches, setup)?),)+
+                })
+            }
+        }
+    };
 }
 
 /// A setting that names a file or folder, or something built in as `builtin:NAME`.

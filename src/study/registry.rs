@@ -8,6 +8,7 @@ use toml::Table;
 
 use super::shape::settings_from;
 use super::{Setup, Shape, Study, Technique, same_name};
+use crate::gpu::Extension;
 use crate::scene::{Camera, CameraPath, Moment, Stage};
 use crate::{Error, Result};
 
@@ -25,6 +26,7 @@ impl Registry {
             debug_views: S::DEBUG_VIEWS,
             alternatives: S::ALTERNATIVES,
             shaders: S::SHADERS,
+            extensions: S::EXTENSIONS,
             scene: Shape::describe::<S::Scene>(),
             switches: Shape::describe::<S::Switches>(),
             check: |scene, switches| {
@@ -53,6 +55,7 @@ pub(crate) struct Registered {
     pub debug_views: &'static [&'static str],
     pub alternatives: &'static [&'static str],
     pub shaders: &'static [(&'static str, &'static str)],
+    pub extensions: &'static [Extension],
     pub scene: Shape,
     pub switches: Shape,
     /// Checks a scene and a variant's switches, and returns the memory that they need.

@@ -15,9 +15,9 @@ mod switches;
 mod textures;
 
 pub use atlas::Atlas;
-pub use folder::{Manifest, write_folder};
+pub(crate) use folder::{Manifest, write_folder};
 pub use framing::Tile;
-pub use layout::view_axes;
+pub(crate) use layout::view_axes;
 pub use subject::Subject;
 pub use switches::{
     BakeSwitches, Compression, Coverage, Edges, Framing, ImpostorSwitches, Layout, NormalFrame, Projection,

@@ -44,10 +44,12 @@ pub use self::collector::{Collector, Pen, Style, Viewpoint};
 pub use self::dispatch::{Dispatcher, ORDER_VIEW, PassNames, StorageKind, Submit, Switches};
 pub use self::game::{Game, Hud};
 pub use self::label::Label;
-pub use self::node::{Angles, Colour, Face, Instance, Leash, Light, Look, Particle, Shape, Sprite, Vertex};
-pub use self::order::{Phase, Rank, Slot, Sorting};
+pub use self::node::{Angles, Colour, Light, Particle, Sprite};
 pub use self::pose::PoseStack;
-pub use self::storage::{Binner, Bins, Element, Ordered, Page, Queue, SortedKeys, Storage, Upload};
+pub use self::storage::Storage;
+// Not for users: `benches/submit.rs` times the storages without a device.
+#[doc(hidden)]
+pub use self::storage::{Binner, Bins, Ordered, Queue, SortedKeys};
 use crate::Result;
 use crate::gpu::{Depth, Graphics, Pipeline};
 use crate::scene::{Camera, CameraPath, Frame, Moment, Stage};

@@ -23,7 +23,7 @@ pub use planting::{Planting, Tree};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 pub use species::{Forest, Species};
-pub use switches::{Billboard, Switches};
+pub use switches::Switches;
 
 use crate::Result;
 use crate::scene::impostor::Subject;
@@ -31,20 +31,31 @@ use crate::scene::landscape::{Landscape, Terrain};
 use crate::scene::{Frame, Stage};
 use crate::study::{AssetPath, Setup, Study, Technique};
 
+crate::techniques! {
+    /// How impostors reach the screen.
+    pub enum Billboard(forest: &Rc<Forest>, switches: &Switches) {
+        /// A quad for every tree, turned by a matrix that the CPU uploads in each frame.
+        Cpu => quads::InstancedQuads,
+        /// A quad for every tree, turned by the vertex shader.
+        Gpu => quads::InstancedQuads,
+        /// Polygons for the trees in view, culled and sorted in compute and drawn indirectly.
+        Sorted => sorted::SortedForest,
+        /// The same, from a mesh shader.
+        MeshShader => sorted::SortedForest,
+        /// No polygons: the sorted trees are binned into tiles, and each pixel blends its own from the nearest.
+        Tiles => tiles::TiledForest,
+        /// No impostors: every tree in view is a mesh.
+        None => sorted::SortedForest,
+    }
+}
+
 impl Forest {
     /// The technique that draws these trees, and nothing else, into a frame.
     ///
     /// Draw it after all that is opaque: it blends the edges of its trees over what the frame holds.
     pub fn prepare(self: &Rc<Self>, switches: &Switches, setup: &Setup<'_>) -> Result<Box<dyn Technique>> {
         switches.check(self.species.len())?;
-
-        Ok(match switches.billboard {
-            Billboard::Cpu | Billboard::Gpu => Box::new(quads::InstancedQuads::new(self, switches, setup)?),
-            Billboard::Sorted | Billboard::MeshShader | Billboard::None => {
-                Box::new(sorted::SortedForest::new(self, switches, setup)?)
-            }
-            Billboard::Tiles => Box::new(tiles::TiledForest::new(self, switches, setup)?),
-        })
+        switches.billboard.prepare(self, switches, setup)
     }
 }
 

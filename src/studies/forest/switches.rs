@@ -3,29 +3,12 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::Billboard;
 use crate::scene::impostor::{
     BakeSwitches, Coverage, Framing, ImpostorSwitches, Projection, Quad, TileChoice,
 };
 use crate::scene::model::LeafMipmaps;
 use crate::{Error, Result};
-
-/// How impostors reach the screen.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Billboard {
-    /// A quad for every tree, turned by a matrix that the CPU uploads in each frame.
-    Cpu,
-    /// A quad for every tree, turned by the vertex shader.
-    Gpu,
-    /// Polygons for the trees in view, culled and sorted in compute and drawn indirectly.
-    Sorted,
-    /// The same, from a mesh shader.
-    MeshShader,
-    /// No polygons: the sorted trees are binned into tiles, and each pixel blends its own from the nearest.
-    Tiles,
-    /// No impostors: every tree in view is a mesh.
-    None,
-}
 
 /// The `[technique]` table.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

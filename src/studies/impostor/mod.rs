@@ -36,15 +36,16 @@ impl Default for Scene {
     }
 }
 
-/// What stands for the model.
-#[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Draw {
-    /// One polygon that shows an atlas.
-    #[default]
-    Impostor,
-    /// Its own triangles.
-    Mesh,
+crate::techniques! {
+    /// What stands for the model.
+    #[derive(Default)]
+    pub enum Draw(study: &Impostors, switches: &Switches) {
+        /// One polygon that shows an atlas.
+        #[default]
+        Impostor => quads::Quads,
+        /// Its own triangles.
+        Mesh => meshes::Meshes,
+    }
 }
 
 /// The switches.
@@ -95,10 +96,7 @@ impl Study for Impostors {
     }
 
     fn prepare(self: Rc<Self>, switches: &Switches, setup: &Setup<'_>) -> Result<Box<dyn Technique>> {
-        Ok(match switches.draw {
-            Draw::Mesh => Box::new(meshes::Meshes::new(&self, switches, setup)?),
-            Draw::Impostor => Box::new(quads::Quads::new(&self, &switches.impostor, setup)?),
-        })
+        switches.draw.prepare(&self, switches, setup)
     }
 }
 

@@ -3,11 +3,11 @@
 use glam::{UVec2, Vec3Swizzles, vec3};
 
 use super::copies::{INSTANCE_STREAM, Instance};
-use super::{Impostors, prepare_atlas};
+use super::{Impostors, Switches, prepare_atlas};
 use crate::Result;
 use crate::gpu::{Blend, Buffer, Depth, Graphics, Pipeline, vk};
 use crate::scene::Frame;
-use crate::scene::impostor::{Coverage, Impostor, ImpostorSwitches};
+use crate::scene::impostor::{Coverage, Impostor};
 use crate::study::{Setup, Technique};
 
 pub struct Quads {
@@ -22,7 +22,8 @@ pub struct Quads {
 }
 
 impl Quads {
-    pub fn new(study: &Impostors, switches: &ImpostorSwitches, setup: &Setup<'_>) -> Result<Self> {
+    pub fn new(study: &Impostors, switches: &Switches, setup: &Setup<'_>) -> Result<Self> {
+        let switches = &switches.impostor;
         let blends = switches.alpha == Coverage::Blend;
         let graphics = Graphics {
             defines: switches.defines(),

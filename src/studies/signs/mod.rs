@@ -18,7 +18,7 @@ mod tour;
 use std::path::PathBuf;
 use std::rc::Rc;
 
-pub use build::inspect;
+pub(crate) use build::inspect;
 pub use facing::FacingRule;
 use glam::{IVec3, Vec2, Vec3, Vec3Swizzles};
 pub use settings::{BoardStyle, FontFiles, Layout, ListedSign, Outline, Scene, Switches};

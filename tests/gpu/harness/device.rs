@@ -3,7 +3,8 @@
 use glam::uvec2;
 use vklab::ErrorKind;
 use vklab::gpu::{
-    Access, Account, Buffer, Defines, Feature, Image, ImageDesc, Memory, Pipeline, Shaders, check_layout, vk,
+    Access, Account, Buffer, Defines, Extension, Feature, Gpu, GpuOptions, Image, ImageDesc, Memory,
+    Pipeline, Shaders, check_layout, vk,
 };
 
 use super::probe;
@@ -149,4 +150,27 @@ fn counts_include_what_only_the_device_knows() {
     }
     let [pass] = drawn.measured.passes[..] else { panic!("one pass") };
     assert!(pass.name == "rectangle" && pass.ms > 0.0 && pass.ms <= drawn.measured.gpu_ms.unwrap());
+}
+
+#[test]
+fn an_extension_and_its_features_are_on_only_when_asked_for() {
+    const CLOCK: &std::ffi::CStr = ash::khr::shader_clock::NAME;
+    const ASKED: &[Extension] = &[
+        Extension::named(c"VK_VKLAB_imaginary"),
+        Extension::with_features::<vk::PhysicalDeviceShaderClockFeaturesKHR>(CLOCK),
+    ];
+    let source = "#version 460\n#extension GL_ARB_shader_clock : require
+        layout(binding = 1) buffer Ticks { uvec2 ticks; };\nvoid main() { ticks = clock2x32ARB(); }";
+    let (shaders, _folder) = shaders(&[("clock.comp", source)]);
+    let reads_the_clock = |gpu: &Gpu| {
+        let _pipeline = Pipeline::compute(gpu, &shaders, "clock.comp", &Defines::new());
+        gpu.validation().unwrap().check().is_ok()
+    };
+
+    let with = Gpu::new(&GpuOptions { validate: true, extensions: ASKED, ..GpuOptions::default() }).unwrap();
+    assert!(with.require_extension(CLOCK).is_ok() && reads_the_clock(&with));
+    assert_eq!(with.require_extension(c"VK_VKLAB_imaginary").unwrap_err().kind(), ErrorKind::Unsupported);
+    let without = gpu();
+    assert!(without.require_extension(CLOCK).unwrap_err().to_string().contains("`EXTENSIONS`"));
+    assert!(!reads_the_clock(&without));
 }

@@ -1,7 +1,7 @@
 //! The tuned way to draw: meshes stay on the GPU, and a compute shader expands pages of nodes into vertices.
 
 use super::{Context, Submit, Switches};
-use crate::gpu::{Access, Buffer, Commands, Defines, Gpu, Memory, Pipeline, Shaders, Slice, TexelView, vk};
+use crate::gpu::{Access, Buffer, Commands, Defines, Gpu, Memory, Pipeline, Shaders, Slice, Table, vk};
 use crate::studies::features::assets::{ATLAS_TEXTURES, Assets, TEXTURE, TILE};
 use crate::studies::features::node::{Angles, Face, Leash};
 use crate::studies::features::order::Phase;
@@ -44,24 +44,10 @@ struct Expander {
     /// One for each of [`ELEMENTS`].
     pipelines: Vec<Pipeline>,
     meshes: Buffer,
-    parts: Table,
-    quads: Table,
+    parts: Table<4>,
+    quads: Table<4>,
     vertices: Buffer,
     draws: Buffer,
-}
-
-/// An array that shaders read sixteen bytes at a time, which on a software driver is far faster than a word at a time.
-struct Table {
-    view: TexelView,
-    _buffer: Buffer,
-}
-
-impl Table {
-    fn new<T: bytemuck::Pod>(gpu: &Gpu, name: &str, rows: &[T]) -> Result<Self> {
-        let buffer = Buffer::with_data(gpu, name, rows)?;
-        let view = TexelView::new(gpu, name, &buffer, vk::Format::R32G32B32A32_UINT, buffer.size() / 16)?;
-        Ok(Self { view, _buffer: buffer })
-    }
 }
 
 impl Resident {
@@ -91,8 +77,8 @@ impl Resident {
         let expander = Expander {
             pipelines: ELEMENTS.iter().map(pipeline).collect::<Result<_>>()?,
             meshes: Buffer::with_data(gpu, "feature meshes", &assets.library.meshes)?,
-            parts: Table::new(gpu, "feature parts", &assets.library.parts)?,
-            quads: Table::new(gpu, "feature quads", &assets.library.quads)?,
+            parts: Table::with_data(gpu, "feature parts", &assets.library.parts)?,
+            quads: Table::with_data(gpu, "feature quads", &assets.library.quads)?,
             vertices: Buffer::new(gpu, "feature vertices", 0, Memory::Device)?,
             draws: Buffer::new(gpu, "feature draws", ROUND_PAGES as u64 * DRAW_BYTES, Memory::Device)?,
         };
@@ -155,8 +141,8 @@ impl Expander {
                         ("Draws", &self.draws),
                         ("Vertices", &self.vertices),
                         ("Meshes", &self.meshes),
-                        ("parts", &self.parts.view),
-                        ("quads", &self.quads.view),
+                        ("parts", &self.parts.texels),
+                        ("quads", &self.quads.texels),
                     ],
                 )?;
                 commands.dispatch([count as u32, 1, 1]);

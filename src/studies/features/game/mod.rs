@@ -107,7 +107,9 @@ mod tests {
     use std::collections::BTreeSet;
 
     use super::*;
-    use crate::studies::features::{Material, Rank, Shape, Slot, Viewpoint};
+    use crate::studies::features::node::Shape;
+    use crate::studies::features::order::{Rank, Slot};
+    use crate::studies::features::{Material, Viewpoint};
 
     impl Storage for Vec<Rank> {
         fn push(&mut self, rank: Rank, _: Material, _: Shape) {

@@ -11,7 +11,7 @@ mod tests;
 
 use std::ops::Range;
 
-pub use binned::{Binner, Bins, Element, MAX_ORDERS, PAGE_ELEMENTS, Page, Upload};
+pub use binned::{Binner, Bins, Element, MAX_ORDERS, PAGE_ELEMENTS, Page};
 pub use immediate::Immediate;
 pub use ordered::Ordered;
 pub use sorted_keys::SortedKeys;
