@@ -51,7 +51,7 @@ void main() {
     uint painted = 0u;
 #ifdef SIDE_QUADS
     StoredSide side = side_at(2u * index + uint(eye.z < part_at(first_part).centre.z));
-    painted = is_painted(side) && !faces_away(sign, side) ? 4u : 0u; // The front or back of the first part.
+    painted = is_painted(sign, side) && !faces_away(sign, side) ? 4u : 0u; // The front or back of the first part.
 #endif
 
     uint band = uint(dot(step(BAND_ENDS, vec4(length(eye))), vec4(1.0)));

@@ -35,7 +35,7 @@ void cull(Placement sign, uint index) {
         return;
     }
     // A painted side is the boards' business, and is tested here only to be counted.
-    bool painted = is_painted(side);
+    bool painted = is_painted(sign, side);
     if (painted && !is_counting) {
         return;
     }

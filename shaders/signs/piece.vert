@@ -3,15 +3,17 @@
 
 #include "signs/pieces.glsl"
 
-layout(binding = 1) uniform sampler2D surface;
 layout(binding = 4) uniform usamplerBuffer pieces;
 
 layout(location = 0) out vec4 uv_and_place; // The place is within -1 to 1 on the face itself.
 layout(location = 1) flat out vec3 colours[3]; // Of the face, of its neighbour across, and of that above or below.
 
 #if FINISH == PAINTED
+#include "signs/tile.glsl"
+
 layout(location = 4) flat out vec3 first_paint;
 layout(location = 5) flat out vec4 second_paint;
+layout(location = 6) flat out uint picture;
 
 // A tile's picture gives way to the next smaller one when its texel covers less than this many pixels.
 const float SMALLEST_TEXEL = 0.5;
@@ -22,12 +24,14 @@ vec2 paint(Placement sign, uint index, vec2 point) {
     first_paint = colour_of(side.paints.x);
     second_paint = hides_outline(sign, side) ? vec4(0.0) : vec4(colour_of(side.paints.y), 1.0);
 
-    float texel = CANVAS.x / LARGE.z * font_pixel_size(side, 0.0);
-    vec4 picture = texel > SMALLEST_TEXEL ? LARGE : 2.0 * texel > SMALLEST_TEXEL ? MEDIUM : SMALL;
+    // A texel's size on the screen is the geometric mean of its height and its foreshortened width.
+    vec3 to_eye = frame.cull_eye - side.centre;
+    float range = length(to_eye), slant = abs(dot(normal_of(side.flags), to_eye)) / range;
+    float texel = float(CANVAS.x / LARGEST.x) * side.pixel * frame.focal_pixels / range * sqrt(slant);
+    picture = picture_of(index, uint(texel <= SMALLEST_TEXEL) + uint(2.0 * texel <= SMALLEST_TEXEL));
 
     point.y = side.centre.y - sign.centre.y - point.y;
-    vec2 tile = vec2(index % COLUMNS, index / COLUMNS) * TILE;
-    return (tile + picture.xy + (point / side.pixel / CANVAS + 0.5) * picture.zw) / vec2(textureSize(surface, 0));
+    return point / side.pixel / vec2(CANVAS);
 }
 #endif
 

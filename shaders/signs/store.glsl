@@ -52,15 +52,8 @@ bool hides_outline(Placement sign, StoredSide side) {
     return side.outline_distance > 0.0 && distance(frame.cull_eye, sign.centre) >= side.outline_distance;
 }
 
-// The pixels that a font pixel spans: the geometric mean of its height and its foreshortened width.
-float font_pixel_size(StoredSide side, float least_slant) {
-    vec3 to_eye = frame.cull_eye - side.centre;
-    float range = max(length(to_eye), 1e-3), slant = abs(dot(normal_of(side.flags), to_eye)) / range;
-    return side.pixel * frame.focal_pixels / range * sqrt(max(slant, least_slant));
-}
-
 // Whether the side is so small that its board shows its tile, and its glyphs are not drawn.
-bool is_painted(StoredSide side) {
-    // However edge-on a near side is, its height would show the tile's texels.
-    return (side.flags & HAS_TILE) != 0u && font_pixel_size(side, 0.25) < SIDE_QUADS;
+bool is_painted(Placement sign, StoredSide side) {
+    float range = distance(frame.cull_eye, sign.centre);
+    return (side.flags & HAS_TILE) != 0u && side.pixel * frame.focal_pixels < SIDE_QUADS * range;
 }

@@ -20,13 +20,14 @@ fn corner(at: UVec2, z: i32) -> vk::Offset3D {
     vk::Offset3D { x: at.x as i32, y: at.y as i32, z }
 }
 
-fn region(offset: u64, view: &ImageView, origin: UVec2, size: UVec2) -> vk::BufferImageCopy {
-    let region = vk::BufferImageCopy::default().buffer_offset(offset).image_subresource(first_level(view));
-    region.image_offset(corner(origin, 0)).image_extent(vk::Extent3D {
+fn region(buffer: Slice, view: &ImageView, origin: UVec2, size: UVec2) -> [vk::BufferImageCopy; 1] {
+    let region =
+        vk::BufferImageCopy::default().buffer_offset(buffer.offset).image_subresource(first_level(view));
+    [region.image_offset(corner(origin, 0)).image_extent(vk::Extent3D {
         width: size.x,
         height: size.y,
         depth: 1,
-    })
+    })]
 }
 
 impl Commands {
@@ -40,33 +41,6 @@ impl Commands {
             // SAFETY: both ranges lie inside their buffers.
             unsafe { self.device().cmd_copy_buffer(self.raw(), from.raw, to.raw, &[region]) };
         }
-    }
-
-    /// Uploads `data`, and copies each run of it to its own place in `to`, all in one command. A run is a length and
-    /// a place, both in elements.
-    #[track_caller]
-    pub fn scatter_buffer<T: NoUninit>(
-        &self,
-        to: impl Into<Slice>,
-        data: &[T],
-        runs: impl IntoIterator<Item = (usize, usize)>,
-    ) -> Result<()> {
-        let (from, to, mut taken) = (self.upload(data)?, to.into(), 0);
-        let regions = runs.into_iter().filter(|(length, _)| *length > 0).map(|(length, place)| {
-            let [size, offset] = [length, place].map(|elements| (elements * size_of::<T>()) as u64);
-            taken += size;
-            vk::BufferCopy {
-                src_offset: from.part(taken - size, size).offset,
-                dst_offset: to.part(offset, size).offset,
-                size,
-            }
-        });
-        let regions: Vec<_> = regions.collect();
-        if !regions.is_empty() {
-            // SAFETY: every range lies inside its buffer.
-            unsafe { self.device().cmd_copy_buffer(self.raw(), from.raw, to.raw, &regions) };
-        }
-        Ok(())
     }
 
     /// Uploads `data`, and copies it to the start of `to`.
@@ -94,28 +68,22 @@ impl Commands {
         size: UVec2,
     ) {
         let (from, to) = (from.into(), to.into());
-        self.copy_regions(from, to, &[region(from.offset, &to, origin, size)]);
-    }
-
-    /// The same for many rectangles of one size, which lie one after another in `from`.
-    pub fn scatter_to_image(&self, from: Slice, to: impl Into<ImageView>, origins: &[UVec2], size: UVec2) {
-        if let Some(bytes) = from.size.checked_div(origins.len() as u64) {
-            let to = to.into();
-            let regions =
-                (0..).zip(origins).map(|(at, &origin)| region(from.offset + at * bytes, &to, origin, size));
-            self.copy_regions(from, to, &regions.collect::<Vec<_>>());
-        }
-    }
-
-    fn copy_regions(&self, from: Slice, to: ImageView, regions: &[vk::BufferImageCopy]) {
         // SAFETY: the command buffer is recording.
-        unsafe { self.device().cmd_copy_buffer_to_image(self.raw(), from.raw, to.image, TO, regions) };
+        unsafe {
+            self.device().cmd_copy_buffer_to_image(
+                self.raw(),
+                from.raw,
+                to.image,
+                TO,
+                &region(from, &to, origin, size),
+            )
+        };
     }
 
     /// Copies the view's first level into tightly packed texels.
     pub fn copy_image_to_buffer(&self, from: impl Into<ImageView>, to: impl Into<Slice>) {
         let (from, to) = (from.into(), to.into());
-        let region = [region(to.offset, &from, UVec2::ZERO, from.size)];
+        let region = region(to, &from, UVec2::ZERO, from.size);
         // SAFETY: the command buffer is recording.
         unsafe { self.device().cmd_copy_image_to_buffer(self.raw(), from.image, FROM, to.raw, &region) };
     }

@@ -66,7 +66,7 @@ pub struct Budget {
 impl Budget {
     /// The budget for seeing `forest` in `view`.
     pub fn new(forest: &Forest, view: &View, detail: Detail) -> Self {
-        let cells = &forest.cells;
+        let (cells, focal_pixels) = (&forest.cells, view.focal_pixels());
         let top = cells.levels.len() - 1;
         let [low, high] = cells.bounds(top, UVec2::ZERO);
         let eye = view.cull_camera.position;
@@ -74,9 +74,8 @@ impl Budget {
         let merge_distance = |level| {
             // Trees must be small as well as their cell, and a proxy is flat, so its cell must not look deep either.
             let across =
-                cells.side(level).max(2.5 * forest.crown.radius) * view.focal_pixels() / detail.merge_pixels;
-            let deep =
-                (cells.side(level) * view.focal_pixels() * altitude / (0.3 * detail.merge_pixels)).sqrt();
+                cells.side(level).max(2.5 * forest.crown.radius) * focal_pixels / detail.merge_pixels;
+            let deep = (cells.side(level) * focal_pixels * altitude / (0.3 * detail.merge_pixels)).sqrt();
             across.max(deep).min(EVERYWHERE)
         };
         let budget = Self {
@@ -85,12 +84,13 @@ impl Budget {
             nearest: f32::MAX,
             ..Self::default()
         };
-        let corner = (view.picture_size.as_vec2() / 2.0 / view.focal_pixels()).length_squared();
+        let corner = (view.picture_size.as_vec2() / 2.0 / focal_pixels).length_squared();
         let (frustum, most_stretch) = (view.frustum(), 1.0 + corner);
         let mut descent = Descent {
             forest,
             view,
             frustum,
+            focal_pixels,
             detail,
             most_stretch,
             budget,
@@ -108,6 +108,7 @@ struct Descent<'a> {
     forest: &'a Forest,
     view: &'a View,
     frustum: Frustum,
+    focal_pixels: f32,
     detail: Detail,
     /// How much larger a thing looks in the picture's corner than in its middle.
     most_stretch: f32,
@@ -136,8 +137,7 @@ impl Descent<'_> {
         let (middle, spread) = (low.midpoint(high) + crown.centre, low.distance(high) / 2.0);
         let distance = middle.distance(self.frustum.eye);
         let may_merge = distance * Self::SLACK > self.budget.merge_distances[level];
-        let radius =
-            spread * if may_merge { 2.0 } else { 1.0 } + crown.radius + distance / self.view.focal_pixels();
+        let radius = spread * if may_merge { 2.0 } else { 1.0 } + crown.radius + distance / self.focal_pixels;
         if trees == 0 || self.detail.cull && !self.frustum.sees_sphere(middle, radius * Self::SLACK) {
             return;
         }
@@ -188,7 +188,7 @@ impl Descent<'_> {
             let Sphere { centre, radius } = forest.sphere_of(&tree);
             let offset = centre - self.view.camera.position;
             let distance = offset.with_y(offset.y.min(0.0)).length();
-            let reach = QUAD_REACH * radius + offset.length() / self.view.focal_pixels();
+            let reach = QUAD_REACH * radius + offset.length() / self.focal_pixels;
             (from / Self::SLACK..to * Self::SLACK).contains(&distance)
                 && self.frustum.sees_sphere(centre, reach * Self::SLACK)
         };
@@ -229,7 +229,7 @@ impl Descent<'_> {
         };
         let stretch =
             if depth > 0.0 { (nearest / depth).powi(2).min(self.most_stretch) } else { self.most_stretch };
-        let pixels = 2.0 * radius * self.view.focal_pixels() * stretch / nearest.max(1e-3) + 2.0;
+        let pixels = 2.0 * radius * self.focal_pixels * stretch / nearest.max(1e-3) + 2.0;
         let tiles =
             |side: u32| u64::from(((pixels / TILE as f32) as u32).saturating_add(2).min(side.div_ceil(TILE)));
         budget.instances += count;

@@ -124,7 +124,7 @@ impl Study for Signs {
         let signs = self.signs.fork();
         let is_resident = switches.text && switches.layout == Layout::Resident;
         let store =
-            is_resident.then(|| Store::new(setup.gpu, signs.signs(), &self.fonts, switches)).transpose()?;
+            is_resident.then(|| Store::new(signs.signs(), &self.fonts, switches, setup)).transpose()?;
         let is_surveyed = is_resident || switches.boards != BoardStyle::Instanced;
         let survey = is_surveyed.then(|| Survey::new(signs.signs(), switches, setup)).transpose()?;
         let mut layers = vec![boards::prepare(signs.signs(), switches, setup)?];

@@ -18,6 +18,7 @@ fn a_tree_keeps_its_area_and_its_colour_through_the_hand_over() {
         "variant.tuned.fade=0.5",
         "variant.impostor.tile_blend=nearest",
         "variant.impostor.tile_choice=vertex",
+        "variant.impostor.projection=flat",
     ];
     let scene = scene("lod", &set);
     let [mut tuned, mut mesh, mut impostor] =

@@ -106,6 +106,7 @@ impl Technique for TiledForest {
         let largest = self.forest.largest_radius() * frame.view.focal_pixels();
         let near_distance = if view_table { largest / self.views.most_pixels_a_radius } else { EVERYWHERE };
         let budget = |range, proxies| {
+            let _zone = frame.zone("budget");
             Budget::new(&self.forest, &frame.view, Detail { cull, merge_pixels, range, proxies })
         };
         let (near, far) = (budget([0.0, near_distance], false), budget([near_distance, EVERYWHERE], true));

@@ -111,9 +111,7 @@ impl Layer for Pieces {
         let pass = frame.render("boards");
         self.indices.bind(&pass);
         for (finish, pipeline) in &self.pipelines {
-            let tiles = subject.store.filter(|_| *finish == Finish::Painted).map(Store::tiles);
-            let surface = tiles.unwrap_or(self.grain.descriptor());
-            pass.bind(pipeline, &[("pieces", &self.pieces.texels), ("surface", &surface)])?;
+            pass.bind(pipeline, &[("pieces", &self.pieces.texels), ("grain", &self.grain.descriptor())])?;
 
             let bytes = size_of::<[IndexedDraw; BANDS]>() as u64;
             pass.draw_indexed_indirect(self.draws.part(*finish as u64 * bytes, bytes), None)?;

@@ -3,6 +3,7 @@
 mod layout;
 mod pool;
 mod resident;
+mod scatter;
 mod store;
 mod streamed;
 mod tiles;

@@ -2,16 +2,19 @@
 
 use std::ops::Range;
 
+use bytemuck::Zeroable;
 use glam::Vec3;
 
 use super::layout::{Ink, Paint, lay_out};
 use super::pool::Pool;
+use super::scatter::{self, Scatter};
 use super::tiles::{Lettering, Tiles};
-use crate::gpu::{Access, Buffer, Commands, Defines, Descriptor, Gpu, Memory, Table};
+use crate::gpu::{Access, Buffer, Commands, Defines, Memory, Table};
 use crate::scene::Frame;
 use crate::scene::text::{AtlasTexture, Fonts, Quad, Typesetter};
 use crate::studies::signs::settings::{Outline, Switches};
 use crate::studies::signs::sign::Sign;
+use crate::study::Setup;
 use crate::{Result, shader_struct};
 
 /// Steps a font pixel in a [`StoredQuad`].
@@ -75,13 +78,14 @@ pub struct Store {
     sides: Table<4>,
     pub quads: Buffer,
     pool: Pool,
+    scatter: Scatter,
     /// Where in `quads` each sign has its own.
     ranges: Vec<Range<u32>>,
 }
 
 impl Store {
-    pub fn new(gpu: &Gpu, signs: &[Sign], fonts: &Fonts, switches: &Switches) -> Result<Self> {
-        let sides = 2 * signs.len();
+    pub fn new(signs: &[Sign], fonts: &Fonts, switches: &Switches, setup: &Setup<'_>) -> Result<Self> {
+        let (gpu, sides) = (setup.gpu, 2 * signs.len());
         let mut store = Self {
             outline: switches.outline,
             typesetter: Typesetter::new(fonts),
@@ -90,6 +94,7 @@ impl Store {
             sides: Table::new(gpu, "sides", (sides * size_of::<StoredSide>() / 16) as u64)?,
             quads: Buffer::new(gpu, "glyph quads", 0, Memory::Device)?,
             pool: Pool::default(),
+            scatter: Scatter::new(setup)?,
             ranges: vec![0..0; signs.len()],
         };
         for chunk in Vec::from_iter(0..signs.len()).chunks(SIGNS_AN_UPLOAD) {
@@ -109,34 +114,30 @@ impl Store {
             .with("SUBPIXELS", SUBPIXELS)
     }
 
-    /// The texture of the sides' tiles.
-    pub fn tiles(&self) -> Descriptor {
-        self.tiles.descriptor()
-    }
-
-    /// Takes in the `edited` signs, and provides `sides` to the rest of the frame.
+    /// Takes in the `edited` signs, and provides `sides` and `tiles` to the rest of the frame.
     pub fn update(&mut self, frame: &Frame<'_>, signs: &[Sign], edited: &[usize]) -> Result<()> {
         frame.provide("sides", &self.sides.texels);
+        frame.provide("tiles", &self.tiles.table.texels);
         if !edited.is_empty() {
             let (pass, _zone) = (frame.pass("upload text"), frame.zone("layout"));
             self.rewrite(&pass, signs, edited)?;
-            pass.barrier(Access::COPY_TO, Access::SAMPLED);
+            pass.barrier(Access::COMPUTE | Access::COPY_TO, Access::SAMPLED);
         }
         Ok(())
     }
 
-    /// Lays out the signs at `indices` afresh. A barrier from [`Access::COPY_TO`] must follow.
+    /// Lays out the signs at `indices` afresh. A barrier from compute and copies must follow.
     fn rewrite(&mut self, commands: &Commands, signs: &[Sign], indices: &[usize]) -> Result<()> {
         let mut batch = Batch::default();
         let mut runs = Vec::with_capacity(indices.len());
         for &index in indices {
             let first = batch.quads.len();
             let mut sides = [0, 1].map(|side| self.side((index, side), &signs[index], &mut batch));
-            let length = batch.quads.len() - first;
-            let range = self.pool.replace(self.ranges[index].clone(), length as u32);
+            let range = self.pool.replace(self.ranges[index].clone(), (batch.quads.len() - first) as u32);
+            batch.quads.resize(first + range.len(), Zeroable::zeroed());
             sides.iter_mut().for_each(|side| side.first_quad = side.first_quad - first as u32 + range.start);
             batch.sides.push(sides);
-            runs.push((length, range.start as usize));
+            runs.push((range.len(), range.start as usize));
             self.ranges[index] = range;
         }
 
@@ -144,12 +145,16 @@ impl Store {
         if needed > self.quads.size() {
             let larger = Buffer::new(commands.gpu(), "glyph quads", needed + needed / 4, Memory::Device)?;
             commands.copy_buffer(&self.quads, &larger);
-            commands.barrier(Access::COPY_TO, Access::COPY_TO);
+            commands.barrier(Access::COPY_TO, Access::COMPUTE);
             commands.keep_alive(std::mem::replace(&mut self.quads, larger));
         }
-        commands.scatter_buffer(&self.quads, &batch.quads, runs)?;
-        commands.scatter_buffer(&self.sides.buffer, &batch.sides, indices.iter().map(|&index| (1, index)))?;
-        self.tiles.paint(commands, &batch.letterings, &batch.glyphs, self.typesetter.atlas())?;
+        let (quads, sides) = (commands.upload(&batch.quads)?, commands.upload(&batch.sides)?);
+        let mut copies =
+            self.tiles.paint(commands, &batch.letterings, &batch.glyphs, self.typesetter.atlas())?;
+        copies.extend(scatter::runs::<StoredQuad>(quads, (&self.quads).into(), runs));
+        let places = indices.iter().map(|&index| (1, index));
+        copies.extend(scatter::runs::<[StoredSide; 2]>(sides, (&self.sides.buffer).into(), places));
+        self.scatter.copy(commands, &copies)?;
         self.atlas.update(commands, self.typesetter.atlas())
     }
 

@@ -5,27 +5,27 @@
 
 use std::ops::Range;
 
-use glam::{UVec2, uvec2, vec2};
+use glam::vec2;
 use rayon::prelude::*;
 
 use super::layout::{Ink, Paint};
+use super::scatter::{self, Run};
 use crate::Result;
-use crate::gpu::{Access, Commands, Defines, Descriptor, Gpu, Image, ImageDesc, Sampler, vk};
+use crate::gpu::{Commands, Defines, Gpu, Table};
 use crate::scene::text::{GlyphAtlas, Quad, TEXELS_PER_PIXEL};
 
 /// The part of a side that a tile shows, in font pixels round its middle.
 const CANVAS: [usize; 2] = [96, 48];
 /// Font pixels along a texel of the largest picture.
 const REDUCTION: usize = 3;
-/// Left, top, width and height of a tile's pictures, with an empty texel between them so that none bleeds.
-const PICTURES: [[usize; 4]; 3] = [[1, 1, 32, 16], [34, 1, 16, 8], [34, 10, 8, 4]];
-const TILE: [usize; 2] = [50, 17];
-const COLUMNS: usize = 256;
+/// The width and height of a tile's largest picture. Two more follow it, each half the size of the last.
+const LARGEST: [usize; 2] = [CANVAS[0] / REDUCTION, CANVAS[1] / REDUCTION];
+const TILE_TEXELS: usize = LARGEST[0] * LARGEST[1] * (16 + 4 + 1) / 16;
 /// Later sides get no tile. This many take 400 MB.
-const MAX_TILES: usize = COLUMNS * 960;
+const MAX_TILES: usize = 300_000;
 
 type Texel = [u8; 2];
-type Tile = [[Texel; TILE[0]]; TILE[1]];
+type Tile = [Texel; TILE_TEXELS];
 
 /// A side whose tile is to be painted.
 pub struct Lettering {
@@ -34,45 +34,27 @@ pub struct Lettering {
     pub ink: Ink,
 }
 
-/// The tiles of all sides, in one texture.
+/// The tiles of all sides, two texels to a word. Unlike a texture, a buffer takes many small edits at once.
 pub struct Tiles {
-    image: Image,
-    sampler: Sampler,
+    pub table: Table<1>,
     count: usize,
 }
 
 impl Tiles {
-    /// The constants of `signs/piece.vert`.
+    /// The constants of `signs/tile.glsl`.
     pub fn defines() -> Defines {
-        let pair = |[x, y]: [usize; 2]| format!("vec2({x}, {y})");
-        let [large, medium, small] =
-            PICTURES.map(|[x, y, width, height]| format!("vec4({x}, {y}, {width}, {height})"));
-        let defines =
-            Defines::new().with("CANVAS", pair(CANVAS)).with("TILE", pair(TILE)).with("COLUMNS", COLUMNS);
-        defines.with("LARGE", large).with("MEDIUM", medium).with("SMALL", small)
+        let pair = |[x, y]: [usize; 2]| format!("ivec2({x}, {y})");
+        Defines::new()
+            .with("CANVAS", pair(CANVAS))
+            .with("LARGEST", pair(LARGEST))
+            .with("TILE_TEXELS", TILE_TEXELS)
     }
 
-    /// Empty tiles for this many `sides`, or for as many as fit.
+    /// Room for the tiles of this many `sides`, or for as many as fit.
     pub fn new(gpu: &Gpu, sides: usize) -> Result<Self> {
-        let most_rows = (gpu.limits().max_image_dimension2_d as usize - 1) / TILE[1];
-        let count = sides.min(MAX_TILES).min(COLUMNS * most_rows);
-        let size = Self::corner(count.min(COLUMNS), count.div_ceil(COLUMNS)) + 1;
-        let image = Image::new(gpu, "side tiles", ImageDesc::texture(size, vk::Format::R8G8_UNORM))?;
-        gpu.run("clear side tiles", |commands| {
-            commands.image_barrier(&image, Access::DISCARD, Access::COPY_TO);
-            commands.clear_image(&image, vk::ClearColorValue::default());
-            commands.image_barrier(&image, Access::COPY_TO, Access::SAMPLED);
-            Ok(())
-        })?;
-        Ok(Self { image, sampler: Sampler::bilinear(gpu, vk::SamplerAddressMode::CLAMP_TO_EDGE)?, count })
-    }
-
-    fn corner(column: usize, row: usize) -> UVec2 {
-        uvec2((column * TILE[0]) as u32, (row * TILE[1]) as u32)
-    }
-
-    pub fn descriptor(&self) -> Descriptor {
-        self.sampler.of(&self.image)
+        const WORDS: usize = size_of::<Tile>() / 4;
+        let count = sides.min(MAX_TILES).min(gpu.limits().max_texel_buffer_elements as usize / WORDS);
+        Ok(Self { table: Table::new(gpu, "side tiles", (count * WORDS) as u64)?, count })
     }
 
     /// The paints of the two channels of the side `index`, unless it can have no tile.
@@ -80,26 +62,22 @@ impl Tiles {
         two_paints(glyphs, ink).filter(|_| index < self.count)
     }
 
-    /// Paints the tiles of sides that have [`Tiles::paints`].
+    /// Paints the tiles of sides that have [`Tiles::paints`], and returns the copies that put them in place.
     pub fn paint(
         &self,
         commands: &Commands,
         sides: &[Lettering],
         glyphs: &[Quad],
         atlas: &GlyphAtlas,
-    ) -> Result<()> {
+    ) -> Result<Vec<Run>> {
         const SIDES_A_TASK: usize = 16;
         let (tiles, from) = commands.allocate::<Tile>(sides.len())?;
         let tasks = tiles.par_iter_mut().zip(sides).with_min_len(SIDES_A_TASK);
         tasks.for_each(|(tile, side)| {
             *tile = Canvas::of(&glyphs[side.glyphs.clone()], &side.ink, atlas).tile()
         });
-        let origins =
-            Vec::from_iter(sides.iter().map(|side| Self::corner(side.index % COLUMNS, side.index / COLUMNS)));
-        commands.image_barrier(&self.image, Access::SAMPLED, Access::COPY_TO);
-        commands.scatter_to_image(from, &self.image, &origins, Self::corner(1, 1));
-        commands.image_barrier(&self.image, Access::COPY_TO, Access::SAMPLED);
-        Ok(())
+        Ok(scatter::runs::<Tile>(from, (&self.table.buffer).into(), sides.iter().map(|side| (1, side.index)))
+            .collect())
     }
 }
 
@@ -151,7 +129,8 @@ impl Canvas {
         }
         let [left, top, right, bottom] = quad.texels.map(usize::from);
         let first = min - vec2((left % STEP) as f32, (top % STEP) as f32) / TEXELS_PER_PIXEL;
-        let [x, y] = first.round().as_ivec2().to_array().map(|at| at as isize);
+        // A cast rounds towards zero, and is several times as fast as `round`.
+        let [x, y] = (first + 256.5).to_array().map(|at| at as isize - 256);
         let skipped = [x, y].map(|at| at.min(0).unsigned_abs());
         let rows = atlas.level(STEP.ilog2() as usize).chunks_exact(atlas.size() / STEP);
         let rows = rows.take(bottom.div_ceil(STEP)).skip(top / STEP + skipped[1]);
@@ -163,9 +142,8 @@ impl Canvas {
     }
 
     fn tile(&self) -> Tile {
-        let mut tile = [[[0; 2]; TILE[0]]; TILE[1]];
-        let [left, top, ..] = PICTURES[0];
-        for (to, rows) in tile[top..].iter_mut().zip(self.0.as_chunks::<REDUCTION>().0) {
+        let mut tile = [[0; 2]; TILE_TEXELS];
+        for (to, rows) in tile.chunks_mut(LARGEST[0]).zip(self.0.as_chunks::<REDUCTION>().0) {
             let (mut overs, mut unders) = ([0_u16; CANVAS[0]], [0_u16; CANVAS[0]]);
             for row in rows {
                 // The first channel lies over the second.
@@ -177,22 +155,22 @@ impl Canvas {
             }
             let mean = |sums: &[u16]| ((sums.iter().sum::<u16>() + 4) / REDUCTION.pow(2) as u16) as u8;
             let columns = overs.as_chunks::<REDUCTION>().0.iter().zip(unders.as_chunks::<REDUCTION>().0);
-            for (to, (overs, unders)) in to[left..].iter_mut().zip(columns) {
+            for (to, (overs, unders)) in to.iter_mut().zip(columns) {
                 *to = [mean(overs), mean(unders)];
             }
         }
-        for ([from_x, from_y, ..], [left, top, width, height]) in
-            PICTURES.into_iter().zip(PICTURES.into_iter().skip(1))
-        {
-            for y in 0..height {
-                let (upper, lower) = (tile[from_y + 2 * y], tile[from_y + 2 * y + 1]);
-                let parents = upper[from_x..].as_chunks().0.iter().zip(lower[from_x..].as_chunks().0);
-                for (to, ([a, b], [c, d])) in tile[top + y][left..left + width].iter_mut().zip(parents) {
+        let (mut start, [mut width, mut height]) = (0, LARGEST);
+        while start + width * height < TILE_TEXELS {
+            let (larger, smaller) = tile[start..].split_at_mut(width * height);
+            for (to, rows) in smaller.chunks_mut(width / 2).zip(larger.chunks(2 * width)) {
+                let parents = rows[..width].as_chunks().0.iter().zip(rows[width..].as_chunks().0);
+                for (to, ([a, b], [c, d])) in to.iter_mut().zip(parents) {
                     let mean =
                         |at: usize| (a[at] as u16 + b[at] as u16 + c[at] as u16 + d[at] as u16 + 2) / 4;
                     *to = [mean(0) as u8, mean(1) as u8];
                 }
             }
+            (start, width, height) = (start + width * height, width / 2, height / 2);
         }
         tile
     }
