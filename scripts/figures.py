@@ -39,7 +39,7 @@ def keep(folder: Path, root: Path) -> None:
     plots = [
         p
         for p in folder.glob("plots/*")
-        if p.name == "speedup.svg" or f"/{folder.name}/plots/{p.name}" in shown
+        if p.name == "speedup.svg" or (kept / "plots" / p.name).relative_to(root).as_posix() in shown
     ]
     shutil.rmtree(kept, ignore_errors=True)
     (kept / "plots").mkdir(parents=True)
@@ -49,7 +49,7 @@ def keep(folder: Path, root: Path) -> None:
 
 def cell(row: dict[Any, Any], column: str) -> str:
     value = row.get(column)
-    if column == "speedup" and row["verdict"] in ("baseline", "unsupported"):
+    if column == "speedup" and row.get("verdict") in ("baseline", "unsupported"):
         return str(row["verdict"])
     if value is None or pd.isna(value):
         return ""
@@ -60,36 +60,61 @@ def cell(row: dict[Any, Any], column: str) -> str:
     return group_digits(value) if isinstance(value, str) else units.cell(column, value)
 
 
-def table(run: Run, words: list[str]) -> str:
-    """`words` are columns to show, and `KEY=A,B` to keep only some rows."""
-    wanted = {key: values.split(",") for key, _, values in (w.partition("=") for w in words if "=" in w)}
-    rows = run.summary if "variant" in wanted else run.summary[run.summary["variant"] != CONTROL]
-    for key, values in wanted.items():
-        rows = rows[rows[key].isin(values)]
-    keys = [key for key in run.swept_keys if len(wanted.get(key, "  ")) > 1] + ["variant"]
-    columns = keys + [word for word in words if "=" not in word]
-    lines = [
-        [f"`{column}`" for column in columns],
-        ["---" if column in keys else "--:" for column in columns],
-        *([cell(row, column) for column in columns] for row in rows.to_dict("records")),
-    ]
+def is_software(run: Run) -> bool:
+    return bool(run.folders[0].record["device"]["kind"] == "software")
+
+
+def short_name(run: Run) -> str:
+    return str(run.folders[0].record["device"]["name"]).partition(" (")[0].removeprefix("NVIDIA ")
+
+
+def full_name(run: Run) -> str:
     device, machine = (run.folders[0].record[part] for part in ("device", "machine"))
-    where = f"{device['name']}, {device['driver']}"
-    if device["kind"] == "software":
-        where = f"{device['driver']}, a software driver, on {machine['cores']} cores of an {machine['cpu']}"
+    if is_software(run):
+        return f"{device['driver']}, a software driver, on {machine['cores']} cores of an {machine['cpu']}"
+    return f"{device['name']}, driver {device['driver']}"
+
+
+def table(runs: list[Run], words: list[str]) -> str:
+    """`words` are columns to show, and `KEY=A,B` to keep only some rows. Times are shown for every run."""
+    wanted = {key: values.split(",") for key, _, values in (w.partition("=") for w in words if "=" in w)}
+    keys = [key for key in runs[0].swept_keys if len(wanted.get(key, "  ")) > 1] + ["variant"]
+    measured = [word for word in words if "=" not in word]
+    timed = [c for c in measured if c.endswith("_ms") or c in ("speedup", "verdict")]
+    columns = [
+        *((f"`{key}`", 0, key) for key in keys),
+        *((f"{short_name(run)} `{c}`", at, c) for at, run in enumerate(runs) for c in timed),
+        *((f"`{column}`", 0, column) for column in measured if column not in timed),
+    ]
+    identity = [*runs[0].swept_keys, "variant"]
+    rows = [
+        {tuple(row.get(key) for key in identity): row for row in r.summary.to_dict("records")} for r in runs
+    ]
+    shown = [
+        name
+        for name, row in rows[0].items()
+        if all(row[key] in values for key, values in wanted.items())
+        and (row["variant"] != CONTROL or "variant" in wanted)
+    ]
+    lines = [
+        [heading for heading, _, _ in columns],
+        ["---" if column in keys else "--:" for _, _, column in columns],
+        *([cell(rows[at].get(name, {}), column) for _, at, column in columns] for name in shown),
+    ]
+    where = "; and on ".join(map(full_name, runs if timed else runs[:1]))
     return (
-        "".join(f"| {' | '.join(line)} |\n" for line in lines) + f"\n*`vklab run {run.name}` on {where}.*\n"
+        "".join(f"| {' | '.join(line)} |\n" for line in lines)
+        + f"\n*`vklab run {runs[0].name}` on {where}.*\n"
     )
 
 
 def rewrite_tables(root: Path) -> None:
-    """Fills each marked table from every device that the experiment is published for."""
+    """Fills each marked table from every device that the experiment is published for, GPUs first."""
 
     def filled(marker: re.Match[str]) -> str:
         name, *words = marker[2].split()
-        folders = sorted(root.glob(f"results/published/*/{name}"))
-        tables = [table(run, words) for run in read_runs(folders)]
-        return marker[1] + "\n".join(tables) + marker[3] if tables else marker[0]
+        runs = sorted(read_runs(sorted(root.glob(f"results/published/*/{name}"))), key=is_software)
+        return marker[1] + table(runs, words) + marker[3] if runs else marker[0]
 
     for page in pages(root):
         page.write_text(TABLE.sub(filled, page.read_text()))

@@ -72,13 +72,8 @@ pub(super) struct DeviceArgs {
 }
 
 impl DeviceArgs {
-    pub fn options(&self, extensions: &'static [Extension]) -> GpuOptions {
-        GpuOptions {
-            device: self.device.clone(),
-            validate: self.validate,
-            extensions,
-            surface_extensions: &[],
-        }
+    pub fn options(&self) -> GpuOptions {
+        GpuOptions { device: self.device.clone(), validate: self.validate, ..GpuOptions::default() }
     }
 
     pub fn with_gpu<T>(
@@ -86,7 +81,7 @@ impl DeviceArgs {
         extensions: &'static [Extension],
         work: impl FnOnce(&Gpu) -> Result<T>,
     ) -> Result<T> {
-        Gpu::scoped(&self.options(extensions), work)
+        Gpu::scoped(&GpuOptions { extensions, ..self.options() }, work)
     }
 }
 

@@ -34,6 +34,6 @@ pub(super) fn run(args: &Args, registry: &Registry) -> Result<()> {
         frame: args.sight.frame,
         debug_view: args.sight.debug.as_deref(),
         out: args.out.clone(),
-        device: args.device.options(args.experiment.open(registry)?.extensions()),
+        device: args.device.options(),
     })
 }

@@ -58,6 +58,7 @@ pub(crate) fn view(request: &Request<'_>) -> Result<()> {
     let ui = egui::Context::default();
     let ((orders, inbox), (outbox, news)) = (mpsc::channel(), mpsc::channel());
     let GpuOptions { device, validate, .. } = request.device.clone();
+    let extensions = plan.experiment.extensions();
     thread::scope(|scope| {
         let waker = ui.clone();
         let studio = scope.spawn(move || {
@@ -65,8 +66,11 @@ pub(crate) fn view(request: &Request<'_>) -> Result<()> {
                 let _ = outbox.send(news); // The window may have closed.
                 waker.request_repaint();
             };
-            let outcome =
-                studio::work(&GpuOptions { device, validate, ..GpuOptions::default() }, &inbox, &tell);
+            let outcome = studio::work(
+                &GpuOptions { device, validate, extensions, surface_extensions: &[] },
+                &inbox,
+                &tell,
+            );
             tell(studio::News::Stopped);
             outcome
         });

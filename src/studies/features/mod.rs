@@ -148,4 +148,8 @@ impl Technique for Playing {
         game.draw(&mut self.dispatcher, frame)?;
         self.hud.as_mut().map_or(Ok(()), |hud| hud.draw(game, &mut self.dispatcher, frame))
     }
+
+    fn is_stateless(&self) -> bool {
+        true
+    }
 }

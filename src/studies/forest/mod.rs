@@ -192,4 +192,8 @@ impl Technique for OnLandscape {
         self.landscape.draw(frame)?;
         self.trees.draw(frame)
     }
+
+    fn is_stateless(&self) -> bool {
+        self.trees.is_stateless()
+    }
 }

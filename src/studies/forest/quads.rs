@@ -109,4 +109,8 @@ impl Technique for InstancedQuads {
         frame.count("instances", self.count.into());
         Ok(())
     }
+
+    fn is_stateless(&self) -> bool {
+        true
+    }
 }

@@ -65,6 +65,10 @@ impl Technique for SortedForest {
         }
         self.visible.check(frame)
     }
+
+    fn is_stateless(&self) -> bool {
+        true
+    }
 }
 
 impl Polygons {

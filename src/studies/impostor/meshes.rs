@@ -47,4 +47,8 @@ impl Technique for Meshes {
             Ok(())
         })
     }
+
+    fn is_stateless(&self) -> bool {
+        true
+    }
 }

@@ -75,4 +75,8 @@ impl Technique for Quads {
         }
         Ok(())
     }
+
+    fn is_stateless(&self) -> bool {
+        true
+    }
 }

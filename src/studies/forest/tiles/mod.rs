@@ -131,4 +131,8 @@ impl Technique for TiledForest {
         }
         self.pixels.finish(frame, near.may_show.then_some(&self.near))
     }
+
+    fn is_stateless(&self) -> bool {
+        true
+    }
 }
