@@ -60,13 +60,22 @@ impl StoredQuad {
     }
 }
 
-/// The signs that are being rewritten together.
+/// The signs that are being rewritten together. It is kept between frames, since fresh memory is slow to touch.
 #[derive(Default)]
 struct Batch {
     sides: Vec<[StoredSide; 2]>,
     glyphs: Vec<Quad>,
     quads: Vec<StoredQuad>,
     letterings: Vec<Lettering>,
+}
+
+impl Batch {
+    fn clear(&mut self) {
+        self.sides.clear();
+        self.glyphs.clear();
+        self.quads.clear();
+        self.letterings.clear();
+    }
 }
 
 /// Sides, their quads, their tiles and the atlas.
@@ -79,6 +88,7 @@ pub struct Store {
     pub quads: Buffer,
     pool: Pool,
     scatter: Scatter,
+    batch: Batch,
     /// Where in `quads` each sign has its own.
     ranges: Vec<Range<u32>>,
 }
@@ -95,6 +105,7 @@ impl Store {
             quads: Buffer::new(gpu, "glyph quads", 0, Memory::Device)?,
             pool: Pool::default(),
             scatter: Scatter::new(setup)?,
+            batch: Batch::default(),
             ranges: vec![0..0; signs.len()],
         };
         for chunk in Vec::from_iter(0..signs.len()).chunks(SIGNS_AN_UPLOAD) {
@@ -128,7 +139,8 @@ impl Store {
 
     /// Lays out the signs at `indices` afresh. A barrier from compute and copies must follow.
     fn rewrite(&mut self, commands: &Commands, signs: &[Sign], indices: &[usize]) -> Result<()> {
-        let mut batch = Batch::default();
+        let mut batch = std::mem::take(&mut self.batch);
+        batch.clear();
         let mut runs = Vec::with_capacity(indices.len());
         for &index in indices {
             let first = batch.quads.len();
@@ -155,6 +167,7 @@ impl Store {
         let places = indices.iter().map(|&index| (1, index));
         copies.extend(scatter::runs::<[StoredSide; 2]>(sides, (&self.sides.buffer).into(), places));
         self.scatter.copy(commands, &copies)?;
+        self.batch = batch;
         self.atlas.update(commands, self.typesetter.atlas())
     }
 
