@@ -8,7 +8,6 @@ layout(local_size_x = 64) in;
 layout(binding = 2) uniform usamplerBuffer used_tiles;
 layout(binding = 7) writeonly buffer Rectangles { uvec4 rectangles[]; }; // The first tile, and one past the last.
 layout(binding = 8) buffer Draw { uint vertices; };
-layout(binding = 9) writeonly buffer OpenTiles { uint open_tiles[]; };
 
 void main() {
     uint top = gl_GlobalInvocationID.x * BAND, bottom = min(top + BAND, tiles.count.y), start = 0;
@@ -18,10 +17,6 @@ void main() {
         for (uint y = top; y < bottom && x < tiles.count.x; y++) {
             is_used = is_used || texelFetch(used_tiles, int(tile_index(uvec2(x, y)))).x != 0;
         }
-#if NEAR
-        // The pixels of a used tile will open it, if they can see past the near trees.
-        for (uint y = top; y < bottom && x < tiles.count.x; y++) open_tiles[tile_index(uvec2(x, y))] = uint(!is_used);
-#endif
         if (is_used) continue;
         if (start < x) rectangles[atomicAdd(vertices, 6) / 6] = uvec4(start, top, x, bottom);
         start = x + 1;

@@ -222,14 +222,13 @@ impl Descent<'_> {
         let offset = middle - camera.position;
         let (nearest, depth) =
             (offset.length() - spread - radius, offset.dot(camera.forward) - spread - radius);
-        let nearest = if radius > self.forest.crown.radius {
-            nearest
-        } else {
-            nearest.max(self.detail.range[0] - radius)
-        };
+        let is_proxy = radius > self.forest.crown.radius;
+        let nearest = if is_proxy { nearest } else { nearest.max(self.detail.range[0] - radius) };
         let stretch =
             if depth > 0.0 { (nearest / depth).powi(2).min(self.most_stretch) } else { self.most_stretch };
-        let pixels = 2.0 * radius * self.focal_pixels * stretch / nearest.max(1e-3) + 2.0;
+        // A proxy is at most twice as wide as its cell, which merged for being narrow.
+        let most_pixels = if is_proxy { 2.5 * self.detail.merge_pixels } else { f32::MAX };
+        let pixels = (2.0 * radius * self.focal_pixels / nearest.max(1e-3)).min(most_pixels) * stretch + 2.0;
         let tiles =
             |side: u32| u64::from(((pixels / TILE as f32) as u32).saturating_add(2).min(side.div_ceil(TILE)));
         budget.instances += count;

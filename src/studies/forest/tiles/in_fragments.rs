@@ -17,6 +17,7 @@ const CORNERS: &str = "forest/tiles/rectangle.vert";
 pub struct InFragments {
     near_rectangles: Rectangles,
     far_rectangles: Rectangles,
+    open_tiles: Pipeline,
     cover_near: Pipeline,
     /// Without and with a near layer.
     blend_far: [Pipeline; 2],
@@ -38,6 +39,7 @@ impl InFragments {
         Ok(Self {
             near_rectangles: Rectangles::new(&defines.near, setup)?,
             far_rectangles: Rectangles::new(&defines.far[0], setup)?,
+            open_tiles: setup.compute("forest/tiles/open.comp", &defines.near)?,
             cover_near: setup.graphics(&Graphics {
                 defines: defines.near.clone(),
                 depth: Depth::OFF,
@@ -68,6 +70,8 @@ impl Pixels for InFragments {
 
     fn near(&self, frame: &Frame<'_>, near: &Bins) -> Result<()> {
         let pass = frame.pass("near cover");
+        near.step(&pass, &self.open_tiles)?
+            .dispatch_threads(tile_count(frame.view.size).element_product(), GROUP);
         self.near_rectangles.find(&pass, near)?;
         pass.image_barrier(&self.near_cover, Access::DISCARD, Access::COLOUR);
         let cover = Attachment::new(&self.near_cover, Load::Clear(glam::Vec4::ZERO));
