@@ -77,7 +77,10 @@ def full_name(run: Run) -> str:
 
 def table(runs: list[Run], words: list[str]) -> str:
     """`words` are columns to show, and `KEY=A,B` to keep only some rows. Times are shown for every run."""
-    wanted = {key: values.split(",") for key, _, values in (w.partition("=") for w in words if "=" in w)}
+    wanted = {
+        key: re.findall(r"\[.*?]|[^,]+", values)
+        for key, _, values in (w.partition("=") for w in words if "=" in w)
+    }
     keys = [key for key in runs[0].swept_keys if len(wanted.get(key, "  ")) > 1] + ["variant"]
     measured = [word for word in words if "=" not in word]
     timed = [c for c in measured if c.endswith("_ms") or c in ("speedup", "verdict")]
@@ -93,7 +96,7 @@ def table(runs: list[Run], words: list[str]) -> str:
     shown = [
         name
         for name, row in rows[0].items()
-        if all(row[key] in values for key, values in wanted.items())
+        if all(row[key].replace(" ", "") in values for key, values in wanted.items())
         and (row["variant"] != CONTROL or "variant" in wanted)
     ]
     lines = [
