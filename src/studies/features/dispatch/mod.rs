@@ -78,7 +78,7 @@ impl Default for Switches {
     }
 }
 
-/// The names of a dispatch's three timed passes, in the order of [`Phase::ALL`].
+/// The names of a dispatch's three timed passes, in order: opaque, translucent and particles.
 pub type PassNames = [&'static str; 3];
 
 /// Draws features. One dispatcher serves any number of dispatches in a frame.
