@@ -12,7 +12,7 @@ use ash::vk;
 use super::counters::Counters;
 use super::timers::Timers;
 use super::upload::Arena;
-use super::{Access, Descriptor, DeviceKind, Feature, Gpu, ImageView, Owned, PassTime, Slice, Validation};
+use super::{Access, Descriptor, Feature, Gpu, ImageView, Owned, PassTime, Slice, Validation};
 use crate::{Result, profile};
 
 /// What a submission measures about itself.
@@ -169,8 +169,7 @@ impl Commands {
     fn wait_for_fence(&mut self) -> Result<()> {
         if self.is_pending {
             let _zone = profile::zone("wait");
-            let is_software = self.gpu().info().kind == DeviceKind::Software;
-            let patience = Duration::from_secs(if is_software { 1800 } else { 60 });
+            let patience = Duration::from_secs(if self.gpu().is_software() { 1800 } else { 60 });
             // SAFETY: the fence was submitted.
             unsafe { self.device().wait_for_fences(&[self.fence.raw()], true, patience.as_nanos() as u64) }?;
             self.is_pending = false;

@@ -11,7 +11,7 @@ use super::adapter::Adapter;
 use super::extension::FeatureChain;
 use super::instance::Instance;
 use super::memory::Heap;
-use super::{Commands, DeviceInfo, Extension, Feature, Instruments, PassTime, Validation};
+use super::{Commands, DeviceInfo, DeviceKind, Extension, Feature, Instruments, PassTime, Validation};
 use crate::profile::GpuTimeline;
 use crate::{Error, Result};
 
@@ -130,6 +130,11 @@ impl Gpu {
     /// What the device is.
     pub fn info(&self) -> &DeviceInfo {
         &self.0.adapter.info
+    }
+
+    /// Whether it draws on the CPU, where other shapes of work are fastest.
+    pub fn is_software(&self) -> bool {
+        self.info().kind == DeviceKind::Software
     }
 
     /// The device's limits.

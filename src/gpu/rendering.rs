@@ -6,7 +6,7 @@ use ash::vk;
 use glam::{UVec2, Vec4};
 
 use super::counters::DeviceCount;
-use super::{Commands, DeviceKind, ImageView, Pass, Slice};
+use super::{Commands, ImageView, Pass, Slice};
 use crate::Result;
 
 /// What an attachment holds when rendering begins.
@@ -229,7 +229,7 @@ impl Rendering<'_> {
             });
         }
         // lavapipe goes on applying a count buffer to later draws that have none, and so drops some of them.
-        let has_stale_count = self.has_counted_draw.get() && self.gpu().info().kind == DeviceKind::Software;
+        let has_stale_count = self.has_counted_draw.get() && self.gpu().is_software();
         let count = if count.is_none() && has_stale_count { Some(self.upload(&[most])?) } else { count };
         self.has_counted_draw.set(self.has_counted_draw.get() || count.is_some());
 

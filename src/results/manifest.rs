@@ -12,7 +12,8 @@ use sha2::{Digest, Sha256};
 use sysinfo::{CpuRefreshKind, MemoryRefreshKind, RefreshKind, System};
 
 use crate::experiment::{CONTROL, Experiment, Source};
-use crate::gpu::{DeviceInfo, DeviceKind, Gpu};
+use crate::files::hex;
+use crate::gpu::{DeviceInfo, Gpu};
 use crate::{Error, Result, files, profile};
 
 pub(super) const FILE: &str = "run.json";
@@ -87,10 +88,6 @@ pub(crate) struct Hashes {
     assets: BTreeMap<PathBuf, String>,
 }
 
-fn hex(digest: &[u8]) -> String {
-    digest.iter().map(|byte| format!("{byte:02x}")).collect()
-}
-
 fn hash_file(path: &Path) -> Result<String> {
     let hash = || -> io::Result<String> {
         let (mut reader, mut hasher) = (BufReader::with_capacity(1 << 16, File::open(path)?), Sha256::new());
@@ -154,10 +151,7 @@ impl Manifest {
         let (profile, validated, profiled) =
             (env!("VKLAB_PROFILE"), gpu.validation().is_some(), profile::is_on());
         let notes = [
-            (
-                gpu.info().kind == DeviceKind::Software,
-                "The device is a software one. A GPU may rank the variants differently.",
-            ),
+            (gpu.is_software(), "The device is a software one. A GPU may rank the variants differently."),
             (profile != "release", "This is not a release build, so CPU times are too long."),
             (validated, "Validation was on, so CPU times are too long."),
             (profiled, "Tracy was on, which adds a little to CPU times."),

@@ -250,7 +250,7 @@ fn hash_files(model: &Model) -> Result<String> {
     for path in &model.files {
         hash.update(fs::read(path).map_err(|cause| Error::file(path, cause))?);
     }
-    Ok(hash.finalize().iter().map(|byte| format!("{byte:02x}")).collect())
+    Ok(files::hex(&hash.finalize()))
 }
 
 fn png(picture: &Grid<[u8; 4]>) -> Result<Vec<u8>> {

@@ -6,7 +6,7 @@ use super::boards;
 use super::settings::Switches;
 use super::shared::{self, Placement, WORKGROUP_SIZE};
 use super::sign::Sign;
-use crate::gpu::{Access, Buffer, Commands, Defines, DeviceKind, Memory, Pipeline, Table};
+use crate::gpu::{Access, Buffer, Commands, Defines, Memory, Pipeline, Table};
 use crate::scene::Frame;
 use crate::study::Setup;
 use crate::{Result, shader_struct};
@@ -36,7 +36,7 @@ impl Survey {
         let (gpu, words_a_row) = (setup.gpu, setup.size.x.div_ceil(32));
         let mask_texels = if switches.occlusion { 2 * words_a_row * setup.size.y } else { 1 };
         // A GPU takes as long as its slowest invocation, so there several share the rows of each board.
-        let is_wide = switches.occlusion && gpu.info().kind != DeviceKind::Software;
+        let is_wide = switches.occlusion && !gpu.is_software();
         let lanes = if is_wide { 16 } else { 1 };
         Ok(Self {
             lanes,
@@ -59,7 +59,7 @@ impl Survey {
 
     /// The constants of `signs/surveyed.glsl`. One invocation tests a whole box, which holds a GPU up if it is large.
     pub fn defines(switches: &Switches, setup: &Setup<'_>) -> Defines {
-        let largest_test = if setup.gpu.info().kind == DeviceKind::Software { 200 } else { 24 };
+        let largest_test = if setup.gpu.is_software() { 200 } else { 24 };
         Defines::new().flag("OCCLUSION", switches.occlusion).with("LARGEST_TEST", largest_test)
     }
 

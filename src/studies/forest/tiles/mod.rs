@@ -19,7 +19,7 @@ use super::budget::{Budget, Detail, EVERYWHERE};
 use super::visible::Visible;
 use super::{Forest, Switches};
 use crate::Result;
-use crate::gpu::{Blend, Defines, Depth, DeviceKind, Graphics, Table, vk};
+use crate::gpu::{Blend, Defines, Depth, Graphics, Table, vk};
 use crate::scene::Frame;
 use crate::study::{Setup, Technique};
 
@@ -67,7 +67,7 @@ impl TiledForest {
     /// Bakes the table of views, and compiles the passes.
     pub fn new(forest: &Rc<Forest>, switches: &Switches, setup: &Setup<'_>) -> Result<Self> {
         let gpu = setup.gpu;
-        let is_hardware = gpu.info().kind != DeviceKind::Software;
+        let is_hardware = !gpu.is_software();
         let (is_wide, in_compute) =
             (switches.wide_bins.unwrap_or(is_hardware), switches.compute_pixels.unwrap_or(is_hardware));
         let views = Views::shared(forest, &switches.impostor, setup)?;

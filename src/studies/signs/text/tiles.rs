@@ -129,7 +129,7 @@ impl Canvas {
         }
         let [left, top, right, bottom] = quad.texels.map(usize::from);
         let first = min - vec2((left % STEP) as f32, (top % STEP) as f32) / TEXELS_PER_PIXEL;
-        // A cast rounds towards zero, and is several times as fast as `round`.
+        // Rounds without the library call that `round` is. The offset keeps it positive for the cast.
         let [x, y] = (first + 256.5).to_array().map(|at| at as isize - 256);
         let skipped = [x, y].map(|at| at.min(0).unsigned_abs());
         let rows = atlas.level(STEP.ilog2() as usize).chunks_exact(atlas.size() / STEP);
