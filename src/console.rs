@@ -1,21 +1,59 @@
 //! The terminal: results on standard output, and warnings and progress on standard error.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::fmt::Display;
 use std::io::Write;
-use std::sync::{LazyLock, Mutex, PoisonError};
+use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+use std::thread::{self, ThreadId};
 
+use indexmap::IndexSet;
 use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
 
 static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
 /// The parts that each step of a progress bar has.
 const STEP: u64 = 1000;
 
-/// Prints a warning, unless the same one has been printed already.
+/// The warnings that each [`Warnings`] has heard, by its thread.
+static HEARD: LazyLock<Mutex<HashMap<ThreadId, IndexSet<String>>>> = LazyLock::new(Mutex::default);
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Prints a warning, unless the same one has been printed already. During a run, it also goes into `run.json`.
 pub fn warn(message: impl Display) {
     static SAID: LazyLock<Mutex<HashSet<String>>> = LazyLock::new(Mutex::default);
-    if SAID.lock().unwrap_or_else(PoisonError::into_inner).insert(message.to_string()) {
+    let message = message.to_string();
+    let mut heard = lock(&HEARD);
+    // A worker thread does not know whose work it is doing, so its warnings go to all.
+    let own = Some(thread::current().id()).filter(|thread| heard.contains_key(thread));
+    for (_, warnings) in heard.iter_mut().filter(|(thread, _)| own.is_none_or(|own| own == **thread)) {
+        warnings.insert(message.clone());
+    }
+    if lock(&SAID).insert(message.clone()) {
         say(format!("warning: {message}"));
+    }
+}
+
+/// Collects the warnings of the work that this thread does, for as long as it lives.
+pub(crate) struct Warnings(ThreadId);
+
+impl Warnings {
+    pub fn collect() -> Self {
+        let thread = thread::current().id();
+        lock(&HEARD).insert(thread, IndexSet::new());
+        Self(thread)
+    }
+
+    /// The warnings so far, less the first `skipped`.
+    pub fn after(&self, skipped: usize) -> Vec<String> {
+        lock(&HEARD)[&self.0][skipped..].iter().cloned().collect()
+    }
+}
+
+impl Drop for Warnings {
+    fn drop(&mut self) {
+        lock(&HEARD).remove(&self.0);
     }
 }
 

@@ -14,8 +14,17 @@ pub enum ErrorKind {
     Input,
     /// The device lacks something that a variant needs. A run goes on without that variant.
     Unsupported,
-    /// A check failed: a wrong image, a validation message, a regression or a lost device. Exit status 1.
+    /// A study found that a variant's result is wrong. A run goes on without that variant, and exits with 1.
+    WrongImage,
+    /// A check failed: a validation message, a regression or a lost device. Exit status 1.
     Failed,
+}
+
+impl ErrorKind {
+    /// Whether a command that ends with this exits with 1, and not with 2.
+    pub(crate) fn is_failed_check(self) -> bool {
+        matches!(self, Self::WrongImage | Self::Failed)
+    }
 }
 
 /// A failure, in words for the user.
@@ -44,6 +53,11 @@ impl Error {
     /// The device lacks something that this variant needs.
     pub fn unsupported(reason: impl Display) -> Self {
         Self::new(ErrorKind::Unsupported, reason)
+    }
+
+    /// This variant's result is wrong, in a way that its picture need not show.
+    pub fn wrong_image(reason: impl Display) -> Self {
+        Self::new(ErrorKind::WrongImage, reason)
     }
 
     /// A check failed.

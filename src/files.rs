@@ -1,26 +1,32 @@
 //! Users' files and paths, and the files that are embedded in the binary.
 
 use std::fs::File;
-use std::io::{Read, Write};
-use std::path::{Component, Path, PathBuf};
+use std::io::Write;
+use std::path::{Component, MAIN_SEPARATOR, Path, PathBuf};
+use std::sync::Arc;
 
 use include_dir::{Dir, DirEntry};
 
-use crate::{Error, Result};
+use crate::{Error, Result, snapshot};
 
-/// The largest experiment, shader or `run.json`. An experiment that lists 100,000 signs has about 12 MiB.
-const MAX_TEXT_BYTES: u64 = 32 << 20;
+/// The largest experiment or shader. An experiment that lists 100,000 signs has about 12 MiB.
+pub(crate) const MAX_TEXT_BYTES: u64 = 32 << 20;
+/// The largest file of a model, a bake or a font. A .glb cannot be larger.
+pub(crate) const MAX_ASSET_BYTES: u64 = 4 << 30;
+
+/// Reads a file of a model, a bake or a font.
+pub(crate) fn read_asset(path: &Path) -> Result<Arc<[u8]>> {
+    snapshot::read(path, MAX_ASSET_BYTES).map_err(|cause| Error::file(path, cause))
+}
 
 /// Reads a UTF-8 file, without its byte order mark.
 pub(crate) fn read_text(path: &Path) -> Result<String> {
-    let mut bytes = Vec::new();
-    File::open(path)
-        .and_then(|file| file.take(MAX_TEXT_BYTES + 1).read_to_end(&mut bytes))
-        .map_err(|cause| Error::file(path, cause))?;
-    if bytes.len() as u64 > MAX_TEXT_BYTES {
-        return Err(Error::file(path, format!("larger than the limit of {} MiB", MAX_TEXT_BYTES >> 20)));
-    }
-    let text = str::from_utf8(&bytes)
+    text_of(path, &snapshot::read(path, MAX_TEXT_BYTES).map_err(|cause| Error::file(path, cause))?)
+}
+
+/// The text of the UTF-8 file at `path`, whose contents are `bytes`.
+pub(crate) fn text_of(path: &Path, bytes: &[u8]) -> Result<String> {
+    let text = str::from_utf8(bytes)
         .map_err(|cause| Error::file(path, format!("not UTF-8 text ({cause})")).help("save it as UTF-8"))?;
     Ok(text.trim_start_matches('\u{feff}').to_owned())
 }
@@ -83,6 +89,16 @@ pub(crate) fn resolve(folder: &Path, text: &str) -> PathBuf {
         _ => part.into(),
     });
     folder.join(parts.collect::<PathBuf>())
+}
+
+/// A message for a file that may be shared: its paths spell out neither the home folder nor the user's name.
+pub(crate) fn anonymous(message: &str) -> String {
+    let mut message = message.to_owned();
+    if let Some(home) = std::env::home_dir().filter(|home| home.parent().is_some()) {
+        message = message.replace(&*home.join("").to_string_lossy(), &format!("~{MAIN_SEPARATOR}"));
+    }
+    let folder = |name: &str| format!("{MAIN_SEPARATOR}{name}{MAIN_SEPARATOR}");
+    user_name().into_iter().fold(message, |message, name| message.replace(&folder(&name), &folder(USER)))
 }
 
 /// The way from `folder`, which exists, to `path`, for a file that may be shared: it spells out neither the home

@@ -2,6 +2,7 @@
 //! what it costs in picture quality.
 
 pub mod cli;
+mod compare;
 mod console;
 mod error;
 pub mod experiment;
@@ -13,6 +14,7 @@ pub mod player;
 mod profile;
 mod results;
 pub mod scene;
+mod snapshot;
 mod statistics;
 pub mod studies;
 pub mod study;

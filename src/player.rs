@@ -5,13 +5,14 @@ use std::ops::Range;
 use std::rc::Rc;
 use std::time::Instant;
 
-use glam::UVec2;
+use glam::{UVec2, Vec4};
 use image::RgbaImage;
 
 use crate::experiment::{Case, Variant};
 use crate::gpu::{Access, Commands, Finished, Gpu, Instruments, Shaders};
-use crate::scene::{Camera, Frame, Moment, Stage, Target, View};
-use crate::study::{Bill, Cache, Loaded, Technique};
+use crate::scene::model::texels::encode_srgb;
+use crate::scene::{BACKGROUND, Camera, CameraPath, Frame, Moment, OverdrawLegend, Stage, Target, View};
+use crate::study::{Bill, Cache, Loaded, SwitchUse, Technique};
 use crate::{Result, profile};
 
 /// A device, and the one-time work that scenes on it share.
@@ -64,7 +65,17 @@ impl Scene {
 
     /// The case's camera at a moment.
     pub fn camera(&self, moment: impl Into<Moment>) -> Camera {
-        self.loaded.camera(&self.case.camera, moment.into())
+        self.camera_on(&self.case.camera, moment.into())
+    }
+
+    /// The camera of any other path at a moment.
+    pub(crate) fn camera_on(&self, path: &CameraPath, moment: Moment) -> Camera {
+        self.loaded.camera(path, moment)
+    }
+
+    /// What the study says of a variant's switches.
+    pub fn switch_use(&self, variant: &Variant) -> Result<SwitchUse> {
+        (self.case.study.switch_use)(&variant.switches, &self.lab.gpu)
     }
 
     /// Prepares a variant, at the case's size.
@@ -76,12 +87,13 @@ impl Scene {
     pub fn player_for(&self, variant: &Variant, size: UVec2, debug_view: Option<&str>) -> Result<Player> {
         let _zone = profile::zone("prepare");
         let Lab { gpu, cache } = &self.lab;
-        let mut shaders =
-            Shaders { show_overdraw: debug_view == Some("overdraw"), ..variant.shaders.clone() };
+        let show_overdraw = debug_view == Some("overdraw");
+        let mut shaders = Shaders { show_overdraw, ..variant.shaders.clone() };
         if let Some(name) = debug_view {
             shaders.defines = shaders.defines.flag(&format!("DEBUG_{}", name.to_uppercase()), true);
         }
-        let target = Target::new(gpu, &variant.name, size)?;
+        let background = if show_overdraw { Vec4::ZERO } else { BACKGROUND };
+        let target = Target { background, ..Target::new(gpu, &variant.name, size)? };
         let (technique, bill) = cache.bill(gpu, &shaders, size, debug_view, |setup| {
             self.loaded.clone().prepare(&variant.switches, setup)
         })?;
@@ -92,6 +104,8 @@ impl Scene {
                 .collect::<Result<_>>()?,
             variant: variant.clone(),
             technique,
+            legend: show_overdraw.then(|| OverdrawLegend::new(gpu)).transpose()?,
+            has_used_target: false,
             target,
             shaders,
             bill,
@@ -139,6 +153,8 @@ pub struct Player {
     /// Its shaders, which know the sources that they have read.
     pub shaders: Shaders,
     technique: Box<dyn Technique>,
+    legend: Option<OverdrawLegend>,
+    has_used_target: bool,
     bill: Bill,
     scene: Scene,
 }
@@ -164,7 +180,7 @@ impl Player {
         let _zone = profile::zone_with_text(&self.variant.name, || {
             format!("case {}, frame {number}\n{}", case.index, case.label())
         });
-        let Player { idle, technique, target, .. } = self;
+        let Player { idle, technique, legend, has_used_target, target, .. } = self;
         let (started, commands) = (Instant::now(), idle.front_mut().expect("a frame is free"));
         self.scene.lab.gpu.charging(&self.bill.account, || {
             let zone = profile::zone("update");
@@ -173,6 +189,8 @@ impl Player {
             drop(zone);
             let zone = profile::zone("record");
             technique.draw(&frame)?;
+            *has_used_target |= frame.has_used_target();
+            legend.iter().try_for_each(|legend| legend.draw(&frame))?;
             frame.clear();
             drop(zone);
             commands.submit(&[], &[])
@@ -226,7 +244,9 @@ impl Player {
         for frame in numbers_before(moment.frame, lead_in) {
             self.draw(frame, crop(self.view(Moment { frame, ..moment })), Instruments::Timers)?;
         }
-        self.draw(moment.frame, crop(self.view(moment)), Instruments::Counters)
+        let drawn = self.draw(moment.frame, crop(self.view(moment)), Instruments::Counters)?;
+        self.technique.verify(moment.frame)?;
+        Ok(drawn)
     }
 
     /// The picture of a moment. Its alpha is the subject's coverage.
@@ -235,9 +255,20 @@ impl Player {
         self.read_colour()
     }
 
-    /// The colour of the last frame.
+    /// Whether any frame so far has drawn into the target. Those of a study that only computes do not.
+    pub(crate) fn has_used_target(&self) -> bool {
+        self.has_used_target
+    }
+
+    /// The colour of the last frame. Its alpha is the subject's coverage.
     pub fn read_colour(&self) -> Result<RgbaImage> {
-        let (size, texels) = (self.target.size(), self.target.colour.read::<[u8; 4]>(0, Access::COLOUR)?);
+        let (size, mut texels) = (self.target.size(), self.target.colour.read::<[u8; 4]>(0, Access::COLOUR)?);
+        if !self.technique.alpha_is_coverage() {
+            let background = encode_srgb(self.target.background);
+            for texel in &mut texels {
+                texel[3] = if texel[..3] == background[..3] { 0 } else { 255 };
+            }
+        }
         Ok(RgbaImage::from_raw(size.x, size.y, texels.into_flattened()).expect("the target has this size"))
     }
 

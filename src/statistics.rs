@@ -18,6 +18,8 @@ pub(crate) const FALSE_ALARMS: f64 = 0.05;
 pub(crate) enum Verdict {
     Baseline,
     Faster,
+    /// Faster, with a picture that is worse or cannot be judged.
+    TradeOff,
     Slower,
     Same,
     Unclear,
@@ -53,6 +55,18 @@ impl Estimate {
     /// The logarithm of `over / under`, from their figures in the same rounds.
     pub fn of_log_ratio(over: &[f64], under: &[f64]) -> Self {
         Self::of(&over.iter().zip(under).map(|(over, under)| (over / under).ln()).collect::<Vec<_>>())
+    }
+
+    /// The estimate that gives this 95% interval from this many samples.
+    pub fn from_interval(low: f64, high: f64, samples: u64) -> Option<Self> {
+        let freedom = samples as f64 - 1.0;
+        let error = (high - low) / 2.0 / student(freedom)?.inverse_cdf(1.0 - FALSE_ALARMS / 2.0);
+        Some(Self { mean: low.midpoint(high), variance: error * error, freedom })
+    }
+
+    /// This, moved to another mean.
+    pub fn at(self, mean: f64) -> Self {
+        Self { mean, ..self }
     }
 
     /// The difference from an independent estimate, with Welch's degrees of freedom.

@@ -5,6 +5,7 @@
 layout(binding = 6) uniform Sight {
     mat4 clip_from_relative; // Of the culling camera.
     uint words_a_row;
+    float min_draw_distance;
 } sight;
 
 // The depths at which the mask's eight layers end. A layer has a bit for each pixel that a board in it covers.

@@ -19,9 +19,9 @@ Placement placement_from(uvec4 texel) {
     return Placement(uintBitsToFloat(texel.xyz), texel.w);
 }
 
-bool is_in_view(Placement sign) {
+bool is_in_view(Placement sign, float range) {
     vec3 to_eye = frame.cull_eye - sign.centre;
-    return dot(to_eye, to_eye) <= VIEW_DISTANCE * VIEW_DISTANCE && sphere_in_frustum(sign.centre, BOUNDING_RADIUS);
+    return dot(to_eye, to_eye) <= range * range && sphere_in_frustum(sign.centre, BOUNDING_RADIUS);
 }
 
 // The direction that the rotation in the low four bits of `bits` faces.

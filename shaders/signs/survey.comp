@@ -47,7 +47,7 @@ void add_occluder(Placement sign, int lane) {
 void main() {
     uint index = thread_index() / LANES, lane = thread_index() % LANES;
     uvec4 texel = texelFetch(placements, min(int(index), textureSize(placements) - 1));
-    if (index >= textureSize(placements) || !is_in_view(placement_from(texel))) {
+    if (index >= textureSize(placements) || !is_in_view(placement_from(texel), max(VIEW_DISTANCE, sight.min_draw_distance))) {
         return;
     }
     if (lane == 0u) {

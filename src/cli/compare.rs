@@ -2,11 +2,12 @@
 
 use std::path::PathBuf;
 
-use super::table::{number, ratio, table};
+use super::table::{number, range, ratio, table};
+use crate::compare::{Change, Comparison, Moved, Standing, TimeRules};
 use crate::console::print;
 use crate::experiment::label;
-use crate::results::{Change, Comparison, Outcome, SummaryRow};
-use crate::{Error, Result};
+use crate::results::SummaryRow;
+use crate::{Error, Result, warn};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -14,100 +15,158 @@ pub(super) struct Args {
     old: PathBuf,
     /// The later one
     new: PathBuf,
-    /// Exit with status 1 if a variant has become slower, or its picture wrong
+    /// Exit with 1 if a variant is slower, worse, wrong or lost, and with 2 if there was too little to judge
     #[arg(long)]
     fail_on_regression: bool,
-    /// A change counts only if it is surely beyond this fraction
+    /// A change of time counts only if it is surely beyond this fraction
     #[arg(long, value_name = "FRACTION", default_value_t = 0.02)]
     tolerance: f64,
+    /// A variant is judged only if the runs can rule out a slowdown of this fraction
+    #[arg(long, value_name = "FRACTION", default_value_t = 1.0)]
+    detect: f64,
+    /// Let an intended change pass: of a variant, of `reference`, or of `*` for all
+    #[arg(long, value_name = "NAME[:time|:picture]", value_delimiter = ',')]
+    accept: Vec<String>,
 }
 
 pub(super) fn run(args: &Args) -> Result<()> {
-    if !(0.0..=10.0).contains(&args.tolerance) {
-        return Err(Error::input("--tolerance must be a fraction from 0 to 10"));
+    for (flag, fraction) in [("--tolerance", args.tolerance), ("--detect", args.detect)] {
+        if !(0.0..=10.0).contains(&fraction) {
+            return Err(Error::input(format!("{flag} must be a fraction from 0 to 10")));
+        }
     }
-    let Comparison { old, new, changes } = Comparison::new(&args.old, &args.new, args.tolerance)?;
-    let differences: Vec<_> =
-        new.differences(&old).into_iter().map(|(what, old, new)| vec![what, old, new]).collect();
+    let rules = TimeRules { tolerance: args.tolerance, detect: args.detect };
+    let mut comparison = Comparison::new(&args.old, &args.new, rules)?;
+    for request in &args.accept {
+        if !comparison.accept(request).map_err(|error| error.context(format!("--accept {request}")))? {
+            warn(format!("--accept {request} is not needed, and would let a later change through"));
+        }
+    }
+    print_differences(&comparison);
+    print_changes(&comparison);
+    print_moved(&comparison.changes);
+
+    match (conclusion(&comparison.changes), args.fail_on_regression) {
+        (Err(error), true) => return Err(error),
+        (Err(error), false) => print(format!("\n{error}")),
+        (Ok(()), _) => print("\nPassed."),
+    }
+    Ok(())
+}
+
+fn conclusion(changes: &[Change]) -> Result<()> {
+    let count = |standing| changes.iter().filter(|change| change.standing() == standing).count();
+    match (count(Standing::Regressed), count(Standing::Unjudged)) {
+        (0, 0) => Ok(()),
+        (0, rows) => Err(Error::input(format!("too little to judge {rows} of the rows"))
+            .help("compare whole result folders from one machine, with more rounds")),
+        (rows, _) => Err(Error::failed(format!("{rows} of the rows regressed"))
+            .help("if a change is intended, name it with --accept. `wrong-image` cannot be accepted")),
+    }
+}
+
+fn print_differences(Comparison { old, new, .. }: &Comparison) {
+    let rows: Vec<_> =
+        new.differences(old).into_iter().map(|each| vec![each.what, each.old, each.new]).collect();
     let header = ["what differs", "old", "new"];
-    print(if differences.is_empty() {
+    print(if rows.is_empty() {
         "The runs have the same machine, build and experiment.".into()
     } else {
-        table(&header, &header, &differences)
+        table(&header, &header, &rows)
     });
+}
 
-    let (baselines, variants): (Vec<_>, Vec<_>) =
-        changes.iter().partition(|change| change.outcome == Outcome::Baseline);
+fn print_changes(comparison: &Comparison) {
     let header = [
         "case",
         "variant",
         "old ms",
         "new ms",
+        "change",
         "old speed-up",
         "new speed-up",
-        "time",
+        "against baseline",
         "95% interval",
         "old flip",
         "new flip",
+        "picture",
         "outcome",
     ];
-    let sections = [
-        ("Variants, each relative to its own run's baseline:", variants),
-        ("The baseline itself. This is only indicative, since it holds the machine's drift:", baselines),
-    ];
-    for (heading, changes) in sections {
-        print(format!(
-            "\n{heading}\n{}",
-            table(
-                &header,
-                &["case", "variant", "outcome"],
-                &changes.into_iter().map(cells).collect::<Vec<_>>()
-            )
-        ));
-    }
-
-    match changes
-        .iter()
-        .filter(|change| matches!(change.outcome, Outcome::Regression | Outcome::WrongImage))
-        .count()
-    {
-        regressions @ 1.. if args.fail_on_regression => {
-            Err(Error::failed(format!("{regressions} of the rows regressed")))
-        }
-        _ => Ok(()),
-    }
+    let baseline = comparison.new.heading("baseline");
+    let rows: Vec<_> =
+        comparison.changes.iter().map(|change| cells(change, change.name == baseline)).collect();
+    print(format!("\n{}", table(&header, &["case", "variant", "picture", "outcome"], &rows)));
+    print(
+        " `change` is of a variant's own time, and holds the machine's drift. `against baseline` leaves that out.",
+    );
 }
 
-fn cells(change: &Change) -> Vec<String> {
-    let either = change.new.as_ref().or(change.old.as_ref()).expect("a change has a row");
-    let value = |row: &Option<SummaryRow>, column: &str| row.as_ref().and_then(|row| row.get(column));
-    let speedup = |row| {
-        value(row, "speedup")
-            .filter(|_| change.outcome != Outcome::Baseline)
-            .map(|speedup| ratio(speedup) + "×")
+fn percent(ratio: f64) -> String {
+    format!("{:+.1}%", 100.0 * (ratio - 1.0))
+}
+
+fn cells(change: &Change, is_baseline: bool) -> Vec<String> {
+    let both = |column: &str| {
+        [&change.old, &change.new].map(|row| row.as_ref().and_then(|row: &SummaryRow| row.get(column)))
     };
-    let percent = |logarithm: f64| format!("{:+.1}%", 100.0 * logarithm.exp_m1());
-    let interval = change.slowdown.and_then(|slowdown| slowdown.interval());
+    let [old_ms, new_ms] = both("frame_ms");
+    let [old_speedup, new_speedup] = both("speedup").map(|speedup| {
+        speedup.filter(|_| !is_baseline).map(|speedup| ratio(speedup) + "×").unwrap_or_default()
+    });
+    let relative = change.slowdown.and_then(|slowdown| slowdown.relative).filter(|_| !is_baseline);
+    let interval = relative.and_then(|relative| relative.interval());
+    let [old_flip, new_flip] = both("flip").map(number);
+    let picture = change.picture.as_ref().filter(|picture| picture.standing == Standing::Passed);
     vec![
-        label(&either.swept),
-        either.variant.clone(),
-        number(value(&change.old, "frame_ms")),
-        number(value(&change.new, "frame_ms")),
-        speedup(&change.old).unwrap_or_default(),
-        speedup(&change.new).unwrap_or_default(),
-        change.slowdown.map(|slowdown| percent(slowdown.mean)).unwrap_or_default(),
-        interval.map(|(low, high)| format!("{} to {}", percent(low), percent(high))).unwrap_or_default(),
-        number(value(&change.old, "flip")),
-        number(value(&change.new, "flip")),
-        match change.outcome {
-            Outcome::Baseline => "",
-            Outcome::Regression => "regression",
-            Outcome::Improvement => "improvement",
-            Outcome::BaselineMoved => "the baseline moved",
-            Outcome::NoChange => "no change shown",
-            Outcome::WrongImage => "regression: wrong-image",
-            Outcome::Missing => "not timed in both",
-        }
-        .into(),
+        label(&change.swept),
+        change.name.clone(),
+        number(old_ms),
+        number(new_ms),
+        new_ms.zip(old_ms).map(|(new, old)| percent(new / old)).unwrap_or_default(),
+        old_speedup,
+        new_speedup,
+        relative.map(|relative| percent(relative.mean.exp())).unwrap_or_default(),
+        interval.map(|(low, high)| range(low.exp(), high.exp(), percent)).unwrap_or_default(),
+        old_flip,
+        new_flip,
+        picture.map(|picture| picture.words.clone()).unwrap_or_default(),
+        outcome(change),
     ]
+}
+
+/// Only the worst of a change's outcomes are told, so that a wrong picture is never called an improvement.
+fn outcome(change: &Change) -> String {
+    let standing = change.standing();
+    let heading = match standing {
+        Standing::Passed => {
+            return change.presence.iter().chain(&change.time).map(|outcome| &*outcome.words).collect();
+        }
+        Standing::Accepted => "accepted",
+        Standing::Unjudged => "too little to judge",
+        Standing::Regressed => "regression",
+    };
+    let worst =
+        change.outcomes().filter(|outcome| outcome.standing == standing).map(|outcome| &*outcome.words);
+    format!("{heading}: {}", Vec::from_iter(worst).join("; "))
+}
+
+fn print_moved(changes: &[Change]) {
+    let cells = |change: &Change, Moved { what, old, new }: &Moved| {
+        let shown = |value: &Option<f64>| value.map_or("none".into(), |value| number(Some(value)));
+        let by = new.zip(*old).filter(|(_, old)| *old != 0.0).map(|(new, old)| percent(new / old));
+        vec![
+            label(&change.swept),
+            change.name.clone(),
+            what.clone(),
+            shown(old),
+            shown(new),
+            by.unwrap_or_default(),
+        ]
+    };
+    let rows: Vec<_> =
+        changes.iter().flat_map(|change| change.moved.iter().map(|moved| cells(change, moved))).collect();
+    if !rows.is_empty() {
+        let header = ["case", "variant", "what moved", "old", "new", "change"];
+        print(format!("\n{}", table(&header, &header[..3], &rows)));
+    }
 }

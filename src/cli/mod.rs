@@ -18,7 +18,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser};
 
 use crate::study::Registry;
-use crate::{Error, ErrorKind, Result, console, experiment, profile};
+use crate::{Error, Result, console, experiment, profile};
 
 /// Tells which way of drawing something is faster, by how much, how surely, and what it costs in the picture.
 #[derive(Parser)]
@@ -34,7 +34,7 @@ enum Command {
     Render(render::Args),
     /// Open a window on an experiment
     View(view::Args),
-    /// Show two result folders side by side
+    /// Compare the times and pictures of two runs
     Compare(compare::Args),
     /// Write a model's impostor atlases for use in an engine
     Bake(bake::Args),
@@ -89,7 +89,7 @@ pub fn main(registry: &Registry) -> ExitCode {
         Ok(()) => 0,
         Err(error) => {
             console::say(format!("error: {error}"));
-            if error.kind() == ErrorKind::Failed { 1 } else { 2 }
+            if error.kind().is_failed_check() { 1 } else { 2 }
         }
     };
     if profile::is_on() { profile::flush_and_exit(status) } else { status.into() }

@@ -6,10 +6,11 @@ use image::RgbImage;
 use image::buffer::ConvertBuffer;
 
 use super::options::{DeviceArgs, ExperimentArgs, SightArgs};
-use crate::measure::{ReferenceRenderer, preflight};
+use crate::experiment::REFERENCE;
+use crate::measure::{ReferenceRenderer, camera_warnings, preflight};
 use crate::player::Lab;
 use crate::study::{Registry, same_name};
-use crate::{Error, Result, console, files};
+use crate::{Error, Result, console, files, warn};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -33,7 +34,7 @@ pub(super) fn run(args: &Args, registry: &Registry) -> Result<()> {
         format.ok_or_else(|| Error::file(&args.out, "the name of a picture must end in .png or .jpg"))?;
     let experiment = args.experiment.open(registry)?;
     let case = experiment.case(args.sight.case)?;
-    let is_reference = args.variant.as_ref().is_some_and(|name| same_name(name, "reference"));
+    let is_reference = args.variant.as_ref().is_some_and(|name| same_name(name, REFERENCE));
     let name = match is_reference {
         true => {
             experiment.reference.as_ref().ok_or_else(|| Error::input("this experiment has no reference"))?
@@ -47,8 +48,13 @@ pub(super) fn run(args: &Args, registry: &Registry) -> Result<()> {
         preflight(&experiment, &[args.sight.case], std::slice::from_ref(&variant.name))?;
         let draw = || {
             let scene = Lab::new(gpu).load(&case)?;
+            camera_warnings(&experiment, &scene)?.into_iter().for_each(warn);
             Ok(match is_reference {
-                true => ReferenceRenderer::new(&scene, variant)?.render(args.sight.frame.into())?.picture,
+                true => {
+                    ReferenceRenderer::with_debug_view(&scene, variant, debug_view)?
+                        .render(args.sight.frame.into())?
+                        .picture
+                }
                 false => scene
                     .player_for(variant, case.measure.size(), debug_view)?
                     .picture(args.sight.frame)?
@@ -59,6 +65,9 @@ pub(super) fn run(args: &Args, registry: &Registry) -> Result<()> {
     })?;
     args.out.parent().map(files::create_folder).transpose()?;
     picture.save_with_format(&args.out, format).map_err(|cause| Error::file(&args.out, cause))?;
+    if debug_view == Some("overdraw") {
+        console::say("legend: black is no layer, red 8, yellow 48 and white about 200");
+    }
     console::print(args.out.display());
     Ok(())
 }

@@ -1,16 +1,17 @@
 //! `vklab run`.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use super::options::{DeviceArgs, ExperimentArgs, TracyArgs};
-use super::table::{number, ratio, table};
-use crate::console::print;
-use crate::experiment::{CONTROL, label};
+use super::table::{number, range, ratio, table};
+use crate::console::{Warnings, print};
+use crate::experiment::label;
 use crate::measure::{self, RunOptions};
-use crate::results::{Folder, Shard, SummaryRow};
+use crate::results::{Finding, Folder, Picture, Shard, SummaryRow};
 use crate::statistics::Verdict;
 use crate::study::Registry;
-use crate::{Error, Result};
+use crate::{Error, Result, files};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -36,20 +37,48 @@ pub(super) fn run(args: &Args, registry: &Registry) -> Result<()> {
     let shard = args.shard.or(repeats.as_ref().and_then(|run| run.shard));
     let options = RunOptions { out: args.out.clone(), resume: args.resume, shard, repeats };
     args.tracy.start();
-    let folder =
-        args.device.with_gpu(experiment.extensions(), |gpu| measure::run(&experiment, gpu, &options))?;
-    print_results(&folder);
-
-    let wrong = folder.summary().iter().filter(|row| row.verdict == Verdict::WrongImage);
-    let wrong: Vec<_> = wrong.map(|row| format!("`{}` in case {}", row.variant, row.case)).collect();
-    if wrong.is_empty() {
-        return Ok(());
-    }
-    let error = Error::failed(format!("more pixels changed than `max_changed` allows: {}", wrong.join(", ")));
-    Err(error.help(format!("the pictures are in {}", folder.path.join("images").display())))
+    let warnings = Warnings::collect();
+    let folder = args
+        .device
+        .with_gpu(experiment.extensions(), |gpu| measure::run(&experiment, gpu, &options, &warnings))?;
+    print_results(&folder, &warnings);
+    check(&folder)
 }
 
-fn print_results(folder: &Folder) {
+/// Fails if a picture was wrong, or if the run could not judge what it was asked to.
+fn check(folder: &Folder) -> Result<()> {
+    let manifest = &folder.manifest;
+    let listed = |findings: &[Finding]| -> String {
+        findings
+            .iter()
+            .map(|each| format!("\n  `{}` in case {}: {}", each.variant, each.case, each.reason))
+            .collect()
+    };
+    let pictures = format!("the pictures are in {}", folder.path.join("images").display());
+    if !manifest.wrong_images.is_empty() {
+        return Err(
+            Error::wrong_image(format!("wrong-image:{}", listed(&manifest.wrong_images))).help(pictures)
+        );
+    }
+    if !manifest.unjudged.is_empty() {
+        return Err(Error::input(format!("not everything could be judged:{}", listed(&manifest.unjudged)))
+            .help("choose a baseline and a reference that this device can draw, or a smaller scene"));
+    }
+    let mut pictured = folder
+        .summary()
+        .iter()
+        .filter(|row| row.picture.is_some_and(|picture| picture != Picture::Unchecked));
+    if !manifest.empty_cases.is_empty()
+        && pictured.all(|row| manifest.empty_cases.binary_search(&row.case).is_ok())
+    {
+        return Err(Error::input("nothing is in view: the subject covers no pixel of any picture").help(
+            format!("check the camera, the model, and that shaders write coverage to alpha; {pictures}"),
+        ));
+    }
+    Ok(())
+}
+
+fn print_results(folder: &Folder, warnings: &Warnings) {
     let manifest = &folder.manifest;
     print(format!("\n{}\n{}, {}", manifest.heading("title"), manifest.device.name, manifest.device.driver));
     for rows in folder.summary().chunk_by(|a, b| a.case == b.case) {
@@ -61,28 +90,21 @@ fn print_results(folder: &Folder) {
             "speed-up",
             "95% interval",
             "verdict",
+            "picture",
             "flip",
+            "excess",
             "flip far",
             "changed",
             "pop",
             "coverage",
         ];
         let heading = if rows[0].swept.is_empty() { String::new() } else { label(&rows[0].swept) + "\n" };
-        print(format!(
-            "\n{heading}{}",
-            table(&header, &["variant", "verdict"], &rows.iter().map(cells).collect::<Vec<_>>())
-        ));
-        if rows
-            .iter()
-            .any(|row| row.variant == CONTROL && matches!(row.verdict, Verdict::Faster | Verdict::Slower))
-        {
-            print(
-                " The control is the baseline again, and came out different. Distrust differences of that size.",
-            );
-        }
+        let cells: Vec<_> = rows.iter().map(cells).collect();
+        print(format!("\n{heading}{}", table(&header, &["variant", "verdict", "picture"], &cells)));
     }
     print("");
-    manifest.notes.iter().for_each(print);
+    let warned: HashSet<String> = warnings.after(0).iter().map(|warning| files::anonymous(warning)).collect();
+    manifest.notes.iter().filter(|note| !warned.contains(*note)).for_each(print);
     print(format!("Results: {}", folder.path.display()));
 }
 
@@ -90,16 +112,22 @@ fn cells(row: &SummaryRow) -> Vec<String> {
     let plain = |column: &str| number(row.get(column));
     let interval =
         row.get("speedup_low").zip(row.get("speedup_high")).filter(|_| row.verdict != Verdict::Baseline);
-    let advice = row.get("rounds_to_settle").filter(|_| row.verdict == Verdict::Unclear);
+    let verdict = match (&row.same_as, row.get("rounds_to_settle")) {
+        (Some(twin), _) => format!("{} (same as {twin})", row.verdict),
+        (None, Some(rounds)) => format!("{} (try {rounds} rounds)", row.verdict),
+        (None, None) => row.verdict.to_string(),
+    };
     vec![
         row.variant.clone(),
         plain("frame_ms"),
         plain("cpu_ms"),
         plain("gpu_ms"),
         row.get("speedup").map(|speedup| ratio(speedup) + "×").unwrap_or_default(),
-        interval.map(|(low, high)| format!("{} to {}", ratio(low), ratio(high))).unwrap_or_default(),
-        advice.map_or(row.verdict.to_string(), |rounds| format!("unclear (try {rounds} rounds)")),
+        interval.map(|(low, high)| range(low, high, ratio)).unwrap_or_default(),
+        verdict,
+        row.picture.map(|picture| picture.to_string()).unwrap_or_default(),
         plain("flip"),
+        plain("flip_excess"),
         plain("flip_far"),
         row.get("changed_pixels").map(|changed| number(Some(100.0 * changed)) + "%").unwrap_or_default(),
         plain("pop"),

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use toml::{Table, Value};
 
 use super::document::{Axis, Document, assign, overlay, with_defaults};
-use super::settings::{Measure, VariantOptions};
+use super::settings::{Limits, Measure, VariantOptions};
 use crate::gpu::{Defines, Shaders};
 use crate::scene::CameraPath;
 use crate::study::{Registered, Shape, same_name, settings_from};
@@ -21,8 +21,8 @@ pub struct Variant {
     pub switches: Table,
     /// Where its shaders come from.
     pub shaders: Shaders,
-    /// The fraction of pixels that may differ from the baseline's picture.
-    pub max_changed: Option<f64>,
+    /// How far its picture may stray.
+    pub limits: Limits,
     /// Whether its passes have timestamps.
     pub timers: bool,
 }
@@ -113,6 +113,13 @@ impl Document {
 
     /// A variant's own keys, over those of the variants that it is `like`, over `technique`.
     fn layered(&self, name: &str, technique: &Table) -> Result<Table> {
+        let mut all = technique.clone();
+        self.chain(name)?.iter().rev().for_each(|(_, keys)| overlay(&mut all, keys));
+        Ok(all)
+    }
+
+    /// A variant, the one that it is `like`, and so on, each with its own keys.
+    pub(super) fn chain(&self, name: &str) -> Result<Vec<(&String, &Table)>> {
         let mut chain: Vec<(&String, &Table)> = Vec::new();
         let mut next = Some(name);
         while let Some(name) = next {
@@ -126,13 +133,11 @@ impl Document {
             chain.extend(self.variants().find(|(known, _)| *known == name));
             next = chain.last().and_then(|(_, keys)| keys.get("like")?.as_str());
         }
-        let mut all = technique.clone();
-        chain.iter().rev().for_each(|(_, keys)| overlay(&mut all, keys));
-        Ok(all)
+        Ok(chain)
     }
 
     fn variant(&self, name: &str, mut switches: Table) -> Result<Variant> {
-        let VariantOptions { like: _, max_changed, shaders, defines, timers } = settings_from("", &switches)?;
+        let VariantOptions { like: _, limits, shaders, defines, timers } = settings_from("", &switches)?;
         switches.retain(|key, _| !VariantOptions::KEYS.contains(&key));
         let mut all_defines = Defines::new();
         for (define, value) in defines.unwrap_or_default() {
@@ -153,7 +158,7 @@ impl Document {
         let folder = shaders.map(|folder| folder.0);
         let shaders =
             Shaders { folder, embedded: self.study.shaders, defines: all_defines, ..Shaders::default() };
-        Ok(Variant { name: name.to_owned(), switches, shaders, max_changed, timers: timers.unwrap_or(true) })
+        Ok(Variant { name: name.to_owned(), switches, shaders, limits, timers: timers.unwrap_or(true) })
     }
 }
 

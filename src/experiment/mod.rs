@@ -2,6 +2,7 @@
 
 mod case;
 mod document;
+mod given;
 mod schema;
 mod settings;
 mod source;
@@ -13,9 +14,11 @@ use std::path::Path;
 pub(crate) use case::label;
 pub use case::{Case, Variant};
 use document::Document;
+pub(crate) use given::{Given, flatten};
 pub(crate) use schema::json_schema;
 use settings::Heading;
-pub use settings::Measure;
+pub(crate) use settings::MAX_PICTURE_SIDE;
+pub use settings::{Limits, Measure};
 pub use source::{Source, shipped};
 use toml::{Table, Value};
 
@@ -25,8 +28,10 @@ use crate::{Error, Place, Result, files};
 
 /// The second copy of the baseline that every run has.
 pub const CONTROL: &str = "control";
+/// What the supersampled picture is called, in place of a variant's name.
+pub const REFERENCE: &str = "reference";
 
-const MAX_CASES: usize = 100_000;
+pub(crate) const MAX_CASES: usize = 100_000;
 const MAX_VARIANTS: usize = 256;
 /// Percent-encoded, with a view's number and an extension, this still fits a file's name.
 const MAX_NAME_BYTES: usize = 72;
@@ -253,7 +258,7 @@ fn check_variant_names(names: &[&String]) -> Result<()> {
         return Err(error.help("each is a table such as [variant.plain]").key("variant"));
     }
     for (at, name) in names.iter().enumerate() {
-        let fault = if [CONTROL, "reference", "none"].iter().any(|reserved| same_name(reserved, name)) {
+        let fault = if [CONTROL, REFERENCE, "none"].iter().any(|reserved| same_name(reserved, name)) {
             "is reserved".to_owned()
         } else if name.trim().is_empty() || name.len() > MAX_NAME_BYTES || name.contains(char::is_control) {
             format!("must be a line of 1 to {MAX_NAME_BYTES} bytes")

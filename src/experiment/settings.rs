@@ -8,6 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::study::AssetPath;
 
+pub(crate) const MAX_PICTURE_SIDE: u32 = 16384;
+
 /// The keys at the top of an experiment.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
@@ -29,7 +31,7 @@ pub(crate) struct Heading {
 #[serde(default)]
 pub struct Measure {
     /// The picture's width and height in pixels.
-    #[schemars(inner(range(min = 1, max = 16384)))]
+    #[schemars(inner(range(min = 1, max = MAX_PICTURE_SIDE)))]
     pub size: [u32; 2],
     /// How many times every variant is timed, in a freshly shuffled order. Use 10 or more.
     #[schemars(range(min = 1, max = 100_000))]
@@ -102,9 +104,8 @@ impl Measure {
 pub(crate) struct VariantOptions {
     /// Another variant to start from.
     pub like: Option<String>,
-    /// The verdict is `wrong-image` if more than this fraction of the pixels differ from the baseline's.
-    #[schemars(range(min = 0, max = 1))]
-    pub max_changed: Option<f64>,
+    #[serde(flatten)]
+    pub limits: Limits,
     /// A folder laid out like `shaders/`, whose files replace the shipped ones.
     pub shaders: Option<AssetPath>,
     /// Preprocessor definitions for every shader, such as `{ SAMPLES = 4 }`.
@@ -114,5 +115,22 @@ pub(crate) struct VariantOptions {
 }
 
 impl VariantOptions {
-    pub const KEYS: [&str; 5] = ["like", "max_changed", "shaders", "defines", "timers"];
+    pub const KEYS: [&str; 7] =
+        ["like", "max_changed", "max_flip", "min_coverage", "shaders", "defines", "timers"];
+}
+
+/// How far a variant's picture may stray before its verdict is `wrong-image`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Limits {
+    /// The verdict is `wrong-image` if more than this fraction of the pixels differ from the baseline's.
+    #[schemars(range(min = 0, max = 1))]
+    pub max_changed: Option<f64>,
+    /// The verdict is `wrong-image` if `flip`, the mean error against the reference, is above this.
+    #[schemars(range(min = 0, max = 1))]
+    pub max_flip: Option<f64>,
+    /// The verdict is `wrong-image` if the subject covers less than this fraction of the area that it covers in the
+    /// baseline's pictures. Default: 0.1.
+    #[schemars(range(min = 0, max = 1))]
+    pub min_coverage: Option<f64>,
 }

@@ -55,6 +55,9 @@ impl DeviceCount {
     }
 }
 
+/// A kind of error, and its message.
+type Complaint = (fn(&'static str) -> Error, &'static str);
+
 #[derive(Default)]
 pub(super) struct Counters {
     pub draws: Cell<u64>,
@@ -68,7 +71,7 @@ pub(super) struct Counters {
     copied: RefCell<Vec<(DeviceCount, Result<Buffer>)>>,
     statistics: Option<Owned<vk::QueryPool>>,
     /// What to say if the flag at the same index is raised.
-    complaints: RefCell<Vec<&'static str>>,
+    complaints: RefCell<Vec<Complaint>>,
     flags: RefCell<Option<Buffer>>,
 }
 
@@ -114,7 +117,7 @@ impl Counters {
         if let Some(flags) = self.flags.get_mut() {
             let mut raised =
                 self.complaints.get_mut().iter().zip(flags.mapped::<u32>()).filter(|(_, flag)| **flag != 0);
-            raised.next().map_or(Ok(()), |(complaint, _)| Err(Error::failed(complaint)))?;
+            raised.next().map_or(Ok(()), |((error, message), _)| Err(error(message)))?;
         }
         for (source, copy) in self.copied.get_mut().drain(..) {
             let mut copy = copy?;
@@ -183,9 +186,18 @@ impl Commands {
         self.count_later(DeviceCount::Value { name, value: value.into() });
     }
 
-    /// Fails the frame with `complaint` unless the `u32` at the start of `flag` is zero at this point, which is
-    /// outside any rendering scope. For a list that must not overflow in silence.
+    /// Makes the variant `wrong-image` unless the `u32` at the start of `flag` is zero at this point, which is
+    /// outside any rendering scope. For a count of wrong results that a shader keeps.
     pub fn fail_unless_zero(&self, flag: impl Into<Slice>, complaint: &'static str) -> Result<()> {
+        self.watch_flag(flag.into(), (Error::wrong_image, complaint))
+    }
+
+    /// The same, but the variant is `unsupported`. For a limit that only the device can see being met.
+    pub fn unsupported_unless_zero(&self, flag: impl Into<Slice>, reason: &'static str) -> Result<()> {
+        self.watch_flag(flag.into(), (Error::unsupported, reason))
+    }
+
+    fn watch_flag(&self, flag: Slice, complaint: Complaint) -> Result<()> {
         const MAX_FLAGS: u64 = 64;
         let (mut flags, mut complaints) =
             (self.counters.flags.borrow_mut(), self.counters.complaints.borrow_mut());
@@ -194,7 +206,7 @@ impl Commands {
             none => none.insert(Buffer::new(self.gpu(), "flags", 4 * MAX_FLAGS, Memory::Readback)?),
         };
         self.barrier(Access::ANY, Access::COPY_FROM);
-        self.copy_buffer(flag.into().part(0, 4), flags.part(4 * complaints.len() as u64, 4));
+        self.copy_buffer(flag.part(0, 4), flags.part(4 * complaints.len() as u64, 4));
         complaints.push(complaint);
         Ok(())
     }

@@ -48,7 +48,10 @@ impl Instance {
         let entry = unsafe { ash::Entry::load() }.map_err(no_driver)?;
         // SAFETY: the entry points were just loaded.
         let offered = unsafe { entry.enumerate_instance_extension_properties(None) }.map_err(no_driver)?;
-        let offers = |name: &CStr| offered.iter().any(|each| each.extension_name_as_c_str() == Ok(name));
+        let has = |all: &[vk::ExtensionProperties], name: &CStr| {
+            all.iter().any(|each| each.extension_name_as_c_str() == Ok(name))
+        };
+        let offers = |name: &CStr| has(&offered, name);
 
         let mut extensions = surface_extensions.to_vec();
         let mut flags = vk::InstanceCreateFlags::empty();
@@ -66,10 +69,25 @@ impl Instance {
         let layers = [VALIDATION_LAYER.as_ptr()];
         let mut checks = vk::ValidationFeaturesEXT::default()
             .enabled_validation_features(&[vk::ValidationFeatureEnableEXT::SYNCHRONIZATION_VALIDATION]);
+        // Newer layers ignore what shaders read and write, unless they are asked not to.
+        let shader_accesses = vk::LayerSettingEXT::default()
+            .layer_name(VALIDATION_LAYER)
+            .setting_name(c"syncval_shader_accesses_heuristic")
+            .ty(vk::LayerSettingTypeEXT::BOOL32)
+            .values(bytemuck::bytes_of(&vk::TRUE));
+        // ash counts the values in bytes.
+        let settings = [vk::LayerSettingEXT { value_count: 1, ..shader_accesses }];
+        let mut settings = vk::LayerSettingsCreateInfoEXT::default().settings(&settings);
         let mut info = vk::InstanceCreateInfo::default().application_info(&application).flags(flags);
         if validate {
             extensions.push(ext::validation_features::NAME.as_ptr());
             info = info.enabled_layer_names(&layers).push_next(&mut checks);
+            // SAFETY: the entry points were just loaded.
+            let of_layer = unsafe { entry.enumerate_instance_extension_properties(Some(VALIDATION_LAYER)) };
+            if has(&of_layer.unwrap_or_default(), ext::layer_settings::NAME) {
+                // The layer reads these anyway, and a loader older than the extension would refuse its name.
+                info = info.push_next(&mut settings);
+            }
         }
         // SAFETY: everything that `info` points to outlives the call.
         let raw = unsafe { entry.create_instance(&info.enabled_extension_names(&extensions), None) }

@@ -43,7 +43,8 @@ pub use layout::{ShaderStruct, check_layout};
 pub use memory::{Account, Memory};
 pub use pipeline::{Blend, COLOUR_FORMAT, DEPTH_FORMAT, Depth, Graphics, Pipeline, VertexStream};
 pub use rendering::{Attachment, Load, Rendering};
-pub use shader::{Defines, Shaders};
+pub use shader::{Defines, Module, Shaders};
+pub use spirv::CodeHash;
 pub use table::Table;
 pub use timers::PassTime;
 

@@ -1,11 +1,15 @@
 //! A compiled shader, and what it declares.
 
 use std::collections::{HashMap, HashSet};
+use std::hash::{DefaultHasher, Hash, Hasher};
 
 use ash::vk;
 use spirq::var::Variable;
 
 use crate::{Error, Result};
+
+/// Tells the code of one module from that of another, within one process.
+pub type CodeHash = u64;
 
 pub(super) struct Spirv {
     pub stage: vk::ShaderStageFlags,
@@ -37,18 +41,35 @@ impl Spirv {
         Ok(entry_points.into_iter().flat_map(|entry_point| entry_point.vars).collect())
     }
 
-    fn bindings_passed_to_functions(&self) -> HashSet<u32> {
+    /// A hash of all but the source text and its line numbers.
+    pub fn code_hash(&self) -> CodeHash {
+        // OpSourceContinued, OpSource, OpString, OpLine, OpNoLine and OpModuleProcessed.
+        const ABOUT_THE_SOURCE: [u32; 6] = [2, 3, 7, 8, 317, 330];
+        let mut hasher = DefaultHasher::new();
+        let code = self.instructions().filter(|(opcode, _)| !ABOUT_THE_SOURCE.contains(opcode));
+        code.for_each(|instruction| instruction.hash(&mut hasher));
+        hasher.finish()
+    }
+
+    /// Each instruction's opcode and operands.
+    fn instructions(&self) -> impl Iterator<Item = (u32, &[u32])> {
         const HEADER_WORDS: usize = 5;
+        let mut rest = &self.words[HEADER_WORDS..];
+        std::iter::from_fn(move || {
+            let instruction;
+            (instruction, rest) = rest.split_at(*rest.first()? as usize >> 16);
+            Some((instruction[0] & 0xffff, &instruction[1..]))
+        })
+    }
+
+    fn bindings_passed_to_functions(&self) -> HashSet<u32> {
         const OP_FUNCTION_CALL: u32 = 57;
         const OP_DECORATE: u32 = 71;
         const BINDING: u32 = 33;
         // Decorations come before any function.
         let (mut bindings, mut passed) = (HashMap::new(), HashSet::new());
-        let mut rest = &self.words[HEADER_WORDS..];
-        while let Some(&first) = rest.first() {
-            let instruction;
-            (instruction, rest) = rest.split_at(first as usize >> 16);
-            match (first & 0xffff, &instruction[1..]) {
+        for instruction in self.instructions() {
+            match instruction {
                 (OP_DECORATE, &[id, BINDING, binding]) => bindings.extend([(id, binding)]),
                 (OP_FUNCTION_CALL, [_, _, _, arguments @ ..]) => {
                     passed.extend(arguments.iter().filter_map(|id| bindings.get(id).copied()));

@@ -1,9 +1,17 @@
 //! The differences between pictures that need no perceptual model.
 
+use std::collections::HashSet;
+
 use image::{ImageBuffer, Pixel, RgbImage, RgbaImage};
 
 /// A channel may be off by this much, in 255ths, before its pixel counts as changed.
 const ROUNDING: u8 = 2;
+/// Two correct ways of drawing one triangle may disagree on this share of the pixels, which lie exactly on its edges.
+const EDGE_PIXELS: f64 = 1e-5;
+
+fn differs<P: Pixel<Subpixel = u8>>(a: &P, b: &P) -> bool {
+    a.to_rgb().0.iter().zip(b.to_rgb().0).any(|(a, b)| a.abs_diff(b) > ROUNDING)
+}
 
 /// The fraction of pixels whose red, green or blue differs by more than 2/255.
 pub fn changed_pixels<P: Pixel<Subpixel = u8>>(
@@ -11,9 +19,19 @@ pub fn changed_pixels<P: Pixel<Subpixel = u8>>(
     b: &ImageBuffer<P, Vec<u8>>,
 ) -> f64 {
     assert_eq!(a.dimensions(), b.dimensions());
-    let differs =
-        |(a, b): &(&P, &P)| a.to_rgb().0.iter().zip(b.to_rgb().0).any(|(a, b)| a.abs_diff(b) > ROUNDING);
-    a.pixels().zip(b.pixels()).filter(differs).count() as f64 / a.pixels().len() as f64
+    a.pixels().zip(b.pixels()).filter(|(a, b)| differs(*a, *b)).count() as f64 / a.pixels().len() as f64
+}
+
+/// Whether no pixel has changed but for a few lone ones, which is what rounding in the rasteriser does.
+pub(crate) fn is_same_but_for_rounding(a: &RgbImage, b: &RgbImage) -> bool {
+    let allowed = (EDGE_PIXELS * a.pixels().len() as f64) as usize;
+    let changed = a.enumerate_pixels().zip(b.pixels()).filter(|((.., a), b)| differs(*a, *b));
+    let places: HashSet<[i64; 2]> =
+        changed.take(allowed + 1).map(|((x, y, _), _)| [x.into(), y.into()]).collect();
+    let has_neighbour = |&[x, y]: &[i64; 2]| {
+        [[1, 0], [-1, 1], [0, 1], [1, 1]].iter().any(|[right, down]| places.contains(&[x + right, y + down]))
+    };
+    places.len() <= allowed && !places.iter().any(has_neighbour)
 }
 
 /// The area that the subject covers, in pixels.
@@ -43,6 +61,17 @@ mod tests {
     #[test]
     fn a_pixel_has_changed_from_three_levels_on() {
         assert_eq!(changed_pixels(&grey([10; 4]), &grey([10, 12, 13, 7])), 0.5);
+    }
+
+    #[test]
+    fn rounding_covers_a_few_lone_pixels_and_no_small_object() {
+        let is_same = |dots: &[[u32; 2]]| {
+            let dotted =
+                RgbImage::from_fn(600, 500, |x, y| [255 * u8::from(dots.contains(&[x, y])); 3].into());
+            is_same_but_for_rounding(&dotted, &RgbImage::new(600, 500))
+        };
+        assert!(is_same(&[[0, 0], [2, 0], [9, 9]]));
+        assert!(!is_same(&[[0, 0], [2, 0], [9, 9], [20, 20]]) && !is_same(&[[5, 5], [4, 6]]));
     }
 
     #[test]

@@ -1,22 +1,25 @@
 //! A case's untimed frames: pictures, their errors against the reference, and counts.
 
+use std::collections::HashMap;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 
 use glam::vec2;
-use image::RgbImage;
 use image::buffer::ConvertBuffer;
+use image::{RgbImage, RgbaImage};
 use indexmap::IndexMap;
 use indicatif::ProgressBar;
 
 use super::flip::{Flip, heat_map};
 use super::image_error::{changed_pixels, covered_area, excess_change};
-use super::run::while_drawing;
+use super::lineup::Lineup;
+use super::picture_verdict::{Graded, PictureJudge};
 use super::{Reference, ReferenceRenderer};
-use crate::experiment::Case;
+use crate::experiment::{Case, REFERENCE};
 use crate::player::{Player, Scene};
-use crate::results::{Text, Values, ViewRow};
+use crate::results::{Picture, Text, Values, ViewRow, image_name};
 use crate::scene::{Moment, PathKind, View};
-use crate::{Error, ErrorKind, Result, files, profile, warn};
+use crate::{Error, Result, files, profile};
 
 /// The frames whose pictures are compared.
 fn view_frames(case: &Case) -> Vec<u32> {
@@ -32,31 +35,35 @@ fn view_frames(case: &Case) -> Vec<u32> {
 
 /// A sum, and what it is to be divided by.
 #[derive(Clone, Copy, Default)]
-struct Share {
+struct Mean {
     sum: f64,
     of: f64,
 }
 
-impl Share {
+impl Mean {
     fn value(self) -> Option<f64> {
         (self.of > 0.0).then(|| self.sum / self.of)
     }
 }
 
-/// What one variant's pictures have shown so far.
+/// What one variant's frames have shown so far.
 #[derive(Default)]
-struct Findings {
-    errors: IndexMap<&'static str, Share>,
+struct Tally {
+    means: IndexMap<&'static str, Mean>,
     worst: IndexMap<&'static str, f64>,
     counts: IndexMap<&'static str, f64>,
+    costs: Vec<(&'static str, f64)>,
+    judge: PictureJudge,
+    covered_area: f64,
+    hasher: DefaultHasher,
 }
 
-impl Findings {
+impl Tally {
     /// Adds a view's part of a mean, and returns that view's own figure.
     fn add(&mut self, column: &'static str, sum: f64, of: f64) -> Option<f64> {
-        let total = self.errors.entry(column).or_default();
-        *total = Share { sum: total.sum + sum, of: total.of + of };
-        Share { sum, of }.value()
+        let total = self.means.entry(column).or_default();
+        *total = Mean { sum: total.sum + sum, of: total.of + of };
+        Mean { sum, of }.value()
     }
 
     fn raise(&mut self, column: &'static str, value: f64) -> f64 {
@@ -64,130 +71,211 @@ impl Findings {
         value
     }
 
-    fn count(&mut self, player: &mut Player, frame: u32) -> Result<()> {
+    /// Draws a frame, and returns its picture and its counts.
+    fn draw(&mut self, player: &mut Player, frame: u32) -> Result<(RgbaImage, Vec<(&'static str, f64)>)> {
         let counts = player.pose(frame.into(), |view| view)?.measured.counts;
-        counts.into_iter().for_each(|(name, count)| *self.counts.entry(name).or_default() += count);
-        Ok(())
+        let picture = player.read_colour()?;
+        counts.iter().for_each(|(name, count)| (name, count.to_bits()).hash(&mut self.hasher));
+        picture.as_raw().hash(&mut self.hasher);
+        Ok((picture, counts))
     }
+
+    /// Draws a frame whose counts go into the summary, and returns its picture.
+    fn count(&mut self, player: &mut Player, frame: u32) -> Result<RgbaImage> {
+        let (picture, counts) = self.draw(player, frame)?;
+        counts.into_iter().for_each(|(name, count)| *self.counts.entry(name).or_default() += count);
+        Ok(picture)
+    }
+}
+
+/// What all of one variant's untimed frames showed.
+pub(super) struct Seen {
+    /// Its columns of the summary.
+    pub values: Values,
+    pub picture: Picture,
+    /// The pixels that its subject covers, over all views.
+    pub covered_area: f64,
+    /// A hash of its pictures, counts and memory.
+    pub hash: u64,
+}
+
+/// What a case's untimed frames showed.
+pub(super) struct Taken {
+    pub variants: IndexMap<String, Seen>,
+    pub views: Vec<ViewRow>,
+    /// False if none were asked for, or the study draws none.
+    pub has_pictures: bool,
+    /// Whether there are pictures, and neither a variant nor the reference shows the subject in any.
+    pub is_empty: bool,
 }
 
 /// Takes and compares the pictures of one case.
 pub(super) struct Pictures<'a> {
-    pub scene: &'a Scene,
-    pub baseline: &'a str,
-    pub reference: Option<ReferenceRenderer>,
+    scene: &'a Scene,
+    baseline: &'a str,
+    lineup: &'a mut Lineup,
+    reference: &'a mut Option<ReferenceRenderer>,
     /// Where they are saved.
-    pub folder: &'a Path,
-    pub bar: &'a ProgressBar,
+    folder: &'a Path,
+    tallies: HashMap<String, Tally>,
+    rows: Vec<ViewRow>,
+    has_pictures: bool,
+    reference_area: f64,
 }
 
-impl Pictures<'_> {
-    /// Returns each variant's columns of the summary, and the rows of `views.csv`. The baseline comes first.
-    pub fn take(mut self, players: &mut [Player]) -> Result<(IndexMap<String, Values>, Vec<ViewRow>)> {
+impl<'a> Pictures<'a> {
+    pub fn new(
+        scene: &'a Scene,
+        baseline: &'a str,
+        lineup: &'a mut Lineup,
+        reference: &'a mut Option<ReferenceRenderer>,
+        folder: &'a Path,
+    ) -> Self {
+        let (tallies, rows, has_pictures, reference_area) = Default::default();
+        Self { scene, baseline, lineup, reference, folder, tallies, rows, has_pictures, reference_area }
+    }
+
+    pub fn take(mut self, bar: &ProgressBar) -> Result<Taken> {
         let _zone = profile::zone("pictures");
         let frames = view_frames(&self.scene.case);
-        let mut findings: Vec<Findings> = players.iter().map(|_| Findings::default()).collect();
-        let mut rows = Vec::new();
         for (view, &frame) in frames.iter().enumerate() {
-            self.bar.set_message(format!("picture {} of {}", view + 1, frames.len()));
+            bar.set_message(format!("picture {} of {}", view + 1, frames.len()));
             files::create_folder(self.folder)?;
-            let reference = self.render_reference(frame.into())?;
-            let pictures =
-                self.compare_view(view, frame, reference.as_ref(), players, &mut findings, &mut rows)?;
+            let drawn = self.for_each_variant(|player, tally| tally.count(player, frame))?;
+            self.has_pictures |= self.lineup.players.values().any(Player::has_used_target);
+            let reference = if self.has_pictures { self.render_reference(frame.into())? } else { None };
+            let pictures = self.compare_view(view, frame, drawn, reference.as_ref())?;
             if let (0, Some(reference)) = (view, reference) {
-                self.measure_pop(frame, reference.picture, pictures, players, &mut findings)?;
+                self.measure_pop(frame, reference.picture, pictures, bar)?;
             }
         }
         if frames.is_empty() {
-            for (player, findings) in players.iter_mut().zip(&mut findings) {
-                while_drawing(player, |player| findings.count(player, 0))?;
-            }
+            self.for_each_variant(|player, tally| tally.count(player, 0))?;
         }
+        self.for_each_variant(|player, tally| {
+            tally.costs = player.costs();
+            Ok(())
+        })?;
+        // Frame 0 alone would not show a setting that acts over time, such as a rate of edits.
+        let last = self.scene.case.measure.rounds * self.scene.case.measure.frames - 1;
+        if frames == [0] && last > 0 {
+            self.for_each_variant(|player, tally| tally.draw(player, last))?;
+        }
+        Ok(self.finish(frames.len()))
+    }
 
-        let columns = players.iter().zip(findings).map(|(player, findings)| {
-            let errors =
-                findings.errors.into_iter().filter_map(|(column, share)| Some((column, share.value()?)));
-            let counts =
-                findings.counts.into_iter().map(|(column, sum)| (column, sum / frames.len().max(1) as f64));
-            let all = errors.chain(findings.worst).chain(player.costs()).chain(counts);
-            (player.variant.name.clone(), all.map(|(column, value)| (column.to_owned(), value)).collect())
-        });
-        Ok((columns.collect(), rows))
+    fn for_each_variant<T>(
+        &mut self,
+        mut work: impl FnMut(&mut Player, &mut Tally) -> Result<T>,
+    ) -> Result<IndexMap<String, T>> {
+        self.lineup
+            .draw_each(|player| work(player, self.tallies.entry(player.variant.name.clone()).or_default()))
+    }
+
+    fn finish(mut self, views: usize) -> Taken {
+        let has_baseline = self.lineup.players.contains_key(self.baseline);
+        let mut variants = IndexMap::new();
+        for name in self.lineup.players.keys() {
+            let Tally { means, worst, counts, costs, judge, covered_area, mut hasher } =
+                self.tallies.remove(name).unwrap_or_default();
+            let means = means.into_iter().filter_map(|(column, mean)| Some((column, mean.value()?)));
+            let counts = counts.into_iter().map(|(column, sum)| (column, sum / views.max(1) as f64));
+            let all = means.chain(worst).chain(costs).chain(counts).filter(|(_, value)| value.is_finite());
+            let values: Values = all.map(|(column, value)| (column.to_owned(), value)).collect();
+            values["gpu_bytes"].to_bits().hash(&mut hasher);
+            let picture = if has_baseline { judge.verdict() } else { Picture::Unchecked };
+            variants.insert(name.clone(), Seen { values, picture, covered_area, hash: hasher.finish() });
+        }
+        let is_empty = self.reference_area == 0.0 && variants.values().all(|seen| seen.covered_area == 0.0);
+        Taken {
+            variants,
+            views: self.rows,
+            has_pictures: self.has_pictures,
+            is_empty: self.has_pictures && is_empty,
+        }
     }
 
     fn render_reference(&mut self, moment: Moment) -> Result<Option<Reference>> {
-        match self.reference.as_mut().map(|renderer| renderer.render(moment)).transpose() {
-            Err(error) if error.kind() == ErrorKind::Unsupported => {
-                warn(format!("`reference` is unsupported: {}", error.message()));
-                self.reference = None;
-                Ok(None)
-            }
-            other => other.map_err(|error| error.context("drawing the reference")),
-        }
+        let Some(renderer) = self.reference else { return Ok(None) };
+        let reference = self.lineup.unless_dropped(REFERENCE, renderer.render(moment));
+        let reference = reference.map_err(|error| error.context("drawing the reference"))?;
+        self.reference.take_if(|_| reference.is_none());
+        Ok(reference)
     }
 
+    fn save(&self, picture: &RgbImage, file: impl AsRef<Path>) -> Result<()> {
+        let path = self.folder.join(file);
+        picture.save(&path).map_err(|cause| Error::file(&path, cause))
+    }
+
+    /// Saves and compares what each variant drew for one view, and returns the pictures.
     fn compare_view(
-        &self,
+        &mut self,
         view: usize,
         frame: u32,
+        drawn: IndexMap<String, RgbaImage>,
         reference: Option<&Reference>,
-        players: &mut [Player],
-        findings: &mut [Findings],
-        rows: &mut Vec<ViewRow>,
-    ) -> Result<Vec<RgbImage>> {
-        let case = &self.scene.case;
-        let save = |picture: &RgbImage, name: &str, extension: &str| {
-            let path = self.folder.join(format!("{}-{view}.{extension}", files::safe_name(name)));
-            picture.save(&path).map_err(|cause| Error::file(&path, cause))
+    ) -> Result<IndexMap<String, RgbImage>> {
+        if let Some(reference) = reference {
+            self.save(&reference.picture, image_name(REFERENCE, view))?;
+            self.reference_area += reference.covered_area;
+        }
+        let flip = reference.map(|reference| Flip::new(&reference.picture));
+        let grade = |with_alpha: &RgbaImage| {
+            let picture = with_alpha.convert();
+            Graded { errors: flip.as_ref().map(|flip| flip.errors(&picture)), picture }
         };
-        reference.map(|reference| save(&reference.picture, "reference", "png")).transpose()?;
-        let flip = reference.map(|reference| (reference, Flip::new(&reference.picture)));
-        let has_baseline = players.first().is_some_and(|first| first.variant.name == self.baseline);
+        let baseline = drawn.get(self.baseline).filter(|_| self.has_pictures).map(grade);
         let [azimuth, elevation] =
             self.scene.camera(frame).angles().to_array().map(|angle| (angle * 100.0).round() / 100.0 + 0.0);
 
-        let mut pictures: Vec<RgbImage> = Vec::new();
-        for (player, findings) in players.iter_mut().zip(findings) {
-            let with_alpha = while_drawing(player, |player| {
-                findings.count(player, frame).and_then(|()| player.read_colour())
-            })?;
-            let (picture, name): (RgbImage, _) = (with_alpha.convert(), player.variant.name.clone());
-            let changed =
-                has_baseline.then(|| changed_pixels(pictures.first().unwrap_or(&picture), &picture));
+        let mut pictures = IndexMap::new();
+        for (name, with_alpha) in drawn {
+            let (own, area) = (grade(&with_alpha), covered_area(&with_alpha));
+            let file = image_name(&name, view);
+            self.save(&own.picture, &file)?;
+            if let Some(errors) = &own.errors {
+                let map = heat_map(errors, with_alpha.width(), with_alpha.height());
+                self.save(&map, Path::new(&file).with_extension("flip.png"))?;
+            }
+            let measured_area = match self.scene.case.measure.coverage {
+                1 => Some(area),
+                shifts @ 2.. if reference.is_some() => {
+                    self.lineup.draw(&name, |player| shifted_area(player, frame, shifts))?
+                }
+                _ => None,
+            };
+
+            let tally = self.tallies.entry(name.clone()).or_default();
+            tally.covered_area += area;
+            let excess = baseline.as_ref().and_then(|baseline| tally.judge.add(view, &own, baseline));
+            let changed = baseline.as_ref().map(|baseline| changed_pixels(&baseline.picture, &own.picture));
             let mut row = ViewRow {
-                case: case.index,
+                case: self.scene.case.index,
                 variant: Text(name.clone()),
                 view,
                 frame,
                 azimuth,
                 elevation,
                 flip: None,
-                changed_pixels: changed.map(|changed| findings.raise("changed_pixels", changed)),
+                changed_pixels: changed.map(|changed| tally.raise("changed_pixels", changed)),
                 flip_far: None,
                 coverage: None,
+                flip_excess: excess.map(|excess| tally.raise("flip_excess", excess.share)),
+                excess_x: excess.map(|excess| excess.centre.x),
+                excess_y: excess.map(|excess| excess.centre.y),
             };
-            save(&picture, &name, "png")?;
-
-            if let Some((reference, flip)) = &flip {
-                let errors = flip.errors(&picture);
-                save(&heat_map(&errors, picture.width(), picture.height()), &name, "flip.png")?;
+            if let Some((reference, errors)) = reference.zip(own.errors) {
                 row.flip =
-                    findings.add("flip", errors.iter().copied().map(f64::from).sum(), errors.len() as f64);
+                    tally.add("flip", errors.iter().copied().map(f64::from).sum(), errors.len() as f64);
                 let far = || errors.iter().zip(reference.far.iter()).filter(|(_, is_far)| **is_far != 0);
-                row.flip_far = findings.add(
-                    "flip_far",
-                    far().map(|(error, _)| f64::from(*error)).sum(),
-                    far().count() as f64,
-                );
-                let area = match case.measure.coverage {
-                    0 => None,
-                    1 => Some(covered_area(&with_alpha)),
-                    shifts => Some(while_drawing(player, |player| shifted_area(player, frame, shifts))?),
-                };
-                row.coverage = area.and_then(|area| findings.add("coverage", area, reference.covered_area));
+                let far_sum = far().map(|(error, _)| f64::from(*error)).sum();
+                row.flip_far = tally.add("flip_far", far_sum, far().count() as f64);
+                row.coverage =
+                    measured_area.and_then(|area| tally.add("coverage", area, reference.covered_area));
             }
-            rows.push(row);
-            pictures.push(picture);
+            self.rows.push(row);
+            pictures.insert(name, own.picture);
         }
         Ok(pictures)
     }
@@ -197,22 +285,23 @@ impl Pictures<'_> {
         &mut self,
         frame: u32,
         mut reference_before: RgbImage,
-        mut before: Vec<RgbImage>,
-        players: &mut [Player],
-        findings: &mut [Findings],
+        mut before: IndexMap<String, RgbImage>,
+        bar: &ProgressBar,
     ) -> Result<()> {
         let case = &self.scene.case;
         let steps = if case.camera.path == PathKind::Fixed { 0 } else { case.measure.pop_frames };
         for step in 1..=steps {
-            self.bar.set_message(format!("pop {step} of {steps}"));
+            bar.set_message(format!("pop {step} of {steps}"));
             let moment = Moment { frame, creep: step as f32 * case.measure.pop_step };
             let Some(reference) = self.render_reference(moment)? else { break };
-            for ((player, findings), before) in players.iter_mut().zip(&mut *findings).zip(&mut before) {
-                let picture: RgbImage = while_drawing(player, |player| player.picture(moment))?.convert();
-                findings
+            self.for_each_variant(|player, tally| {
+                let picture: RgbImage = player.picture(moment)?.convert();
+                let before = &mut before[&player.variant.name];
+                tally
                     .raise("pop", excess_change([before, &picture], [&reference_before, &reference.picture]));
                 *before = picture;
-            }
+                Ok(())
+            })?;
             reference_before = reference.picture;
         }
         Ok(())

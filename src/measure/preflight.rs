@@ -1,10 +1,10 @@
 //! All that can be found wrong with a run before anything is timed.
 
 use std::collections::HashSet;
-use std::path::Path;
 
-use crate::experiment::{Case, Experiment, Variant};
-use crate::gpu::Shaders;
+use super::shader_folder;
+use crate::experiment::{Case, Experiment, Limits, Variant};
+use crate::gpu::{Defines, Shaders};
 use crate::results::Hashes;
 use crate::{Error, Result, host_memory};
 
@@ -27,7 +27,11 @@ pub(crate) fn preflight(experiment: &Experiment, cases: &[usize], variants: &[St
     });
     missing.map_or(Ok(()), |error| Err(experiment.blame(error, None)))?;
 
-    let mut checks = Checks { hashes: Hashes::default(), seen: HashSet::new() };
+    let mut checks = Checks {
+        hashes: Hashes::default(),
+        seen: HashSet::new(),
+        has_reference: experiment.reference.is_some(),
+    };
     let mut hungriest = (0, String::new());
     for &index in cases {
         let case = experiment.case(index)?;
@@ -40,7 +44,11 @@ pub(crate) fn preflight(experiment: &Experiment, cases: &[usize], variants: &[St
                 .map_err(|error| experiment.blame(error, Some(name)))?;
             bytes += needed + pixels * VARIANT_BYTES_A_PIXEL;
         }
-        checks.inputs(&case).map_err(|error| experiment.blame(error, None))?;
+        let of_scene = Shaders { defines: Defines::new(), ..case.shaders.clone() };
+        checks
+            .shaders(&of_scene)
+            .and_then(|()| checks.inputs(&case))
+            .map_err(|error| experiment.blame(error, None))?;
         hungriest = hungriest.max((bytes, case.label()));
     }
     check_memory(BASE_BYTES + hungriest.0, &hungriest.1)?;
@@ -51,19 +59,15 @@ struct Checks {
     hashes: Hashes,
     /// What has been checked already, since most cases share their files.
     seen: HashSet<String>,
+    has_reference: bool,
 }
 
 impl Checks {
     /// Returns the memory that the variant needs.
     fn variant(&mut self, case: &Case, variant: &Variant) -> Result<u64> {
         let mut check = || {
-            if variant.max_changed.is_some() && case.measure.views == Some(0) {
-                return Err(Error::input("`max_changed` cannot be checked with `measure.views = 0`")
-                    .key("max_changed"));
-            }
-            if self.seen.insert(format!("{:?} {:?}", variant.shaders.folder, variant.shaders.defines)) {
-                self.shaders(&variant.shaders)?;
-            }
+            check_limits(variant.limits, case.measure.views != Some(0), self.has_reference)?;
+            self.shaders(&variant.shaders)?;
             (case.study.check)(&case.scene, &variant.switches)
         };
         check().map_err(|error| match error.blamed_key() {
@@ -72,55 +76,9 @@ impl Checks {
         })
     }
 
-    /// A folder or a define that changes nothing would pass for a change that costs nothing.
     fn shaders(&mut self, shaders: &Shaders) -> Result<()> {
-        let mut pending: Vec<String> = Vec::new();
-        for (name, source) in shaders.all_embedded() {
-            self.hashes.add_embedded_shader(name, source);
-            pending.push(name.to_owned());
-        }
-        if let Some(folder) = shaders
-            .folder
-            .as_deref()
-            .filter(|_| !pending.iter().any(|name| shaders.replacement(name).is_some()))
-        {
-            return Err(replaces_nothing(folder));
-        }
-        let (mut known, mut words): (HashSet<String>, HashSet<String>) =
-            (pending.iter().cloned().collect(), HashSet::new());
-        while let Some(name) = pending.pop() {
-            let source = shaders.source(&name)?;
-            if let Some(file) = shaders.replacement(&name) {
-                self.hashes.add_shader_file(&file)?;
-                let includes = source
-                    .lines()
-                    .filter(|line| line.contains("include"))
-                    .filter_map(|line| line.split('"').nth(1));
-                pending.extend(
-                    includes
-                        .filter(|name| {
-                            shaders.replacement(name).is_some() && known.insert((*name).to_owned())
-                        })
-                        .map(Into::into),
-                );
-            }
-            if shaders.defines.names().next().is_some() {
-                words.extend(
-                    source.split(|letter: char| !letter.is_alphanumeric() && letter != '_').map(Into::into),
-                );
-            }
-        }
-        match shaders.defines.names().find(|name| name.is_empty() || !words.contains(*name)) {
-            Some(unused) => {
-                let nearest = words.iter().max_by(|a, b| {
-                    strsim::jaro_winkler(a, unused).total_cmp(&strsim::jaro_winkler(b, unused))
-                });
-                let error = Error::input(format!("no shader uses the define `{unused}`"))
-                    .key(format!("defines.{unused}"));
-                Err(error.help(format!("did you mean `{}`?", nearest.map_or("", String::as_str))))
-            }
-            None => Ok(()),
-        }
+        let is_new = self.seen.insert(format!("{:?} {:?}", shaders.folder, shaders.defines));
+        if is_new { shader_folder::check(shaders, &mut self.hashes) } else { Ok(()) }
     }
 
     fn inputs(&mut self, case: &Case) -> Result<()> {
@@ -138,10 +96,37 @@ impl Checks {
     }
 }
 
-fn replaces_nothing(folder: &Path) -> Error {
-    Error::file(folder, "this folder replaces no shipped shader")
-        .help("lay it out like shaders/, such as FOLDER/common/lighting.glsl. `vklab init` writes a copy")
-        .key("shaders")
+/// A limit that cannot be checked would pass for one that was met.
+fn check_limits(limits: Limits, has_pictures: bool, has_reference: bool) -> Result<()> {
+    let given = [
+        ("max_changed", limits.max_changed),
+        ("max_flip", limits.max_flip),
+        ("min_coverage", limits.min_coverage.filter(|least| *least > 0.0)),
+    ];
+    for (key, _) in given.into_iter().filter(|(_, limit)| limit.is_some()) {
+        let obstacle = match key {
+            _ if !has_pictures => "measure.views = 0",
+            "max_flip" if !has_reference => "reference = \"none\"",
+            _ => continue,
+        };
+        return Err(Error::input(format!("`{key}` cannot be checked with `{obstacle}`")).key(key));
+    }
+    Ok(())
+}
+
+/// Refuses a swept key that reaches no variant, since its cases would differ only in their labels.
+pub(super) fn check_sweep(experiment: &Experiment) -> Result<()> {
+    let given = experiment.given(0)?;
+    match given.iter().find(|given| given.is_swept && given.is_of_variants() && given.heirs.is_empty()) {
+        Some(given) => {
+            let key = given.full_key();
+            let error =
+                Error::input(format!("the sweep of `{key}` has no effect: every variant sets its own"));
+            let help = format!("take `{0}` out of the variants, or sweep \"variant.NAME.{0}\"", given.key);
+            Err(experiment.blame(error.key(key).help(help), None))
+        }
+        None => Ok(()),
+    }
 }
 
 fn check_memory(needed: u64, case: &str) -> Result<()> {

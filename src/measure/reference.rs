@@ -36,21 +36,34 @@ pub struct ReferenceRenderer {
 impl ReferenceRenderer {
     /// Prepares `variant` at the case's `measure.supersample`.
     pub fn new(scene: &Scene, variant: &Variant) -> Result<Self> {
-        Self::with_tile_limit(scene, variant, TILE_SAMPLES)
+        Self::with_debug_view(scene, variant, None)
+    }
+
+    /// The same, perhaps with a debug view.
+    pub fn with_debug_view(scene: &Scene, variant: &Variant, debug_view: Option<&str>) -> Result<Self> {
+        Self::prepare(scene, variant, TILE_SAMPLES, debug_view)
     }
 
     /// The same, with tiles of at most `limit` samples a side.
     pub fn with_tile_limit(scene: &Scene, variant: &Variant, limit: u32) -> Result<Self> {
+        Self::prepare(scene, variant, limit, None)
+    }
+
+    fn prepare(scene: &Scene, variant: &Variant, limit: u32, debug_view: Option<&str>) -> Result<Self> {
         let measure = &scene.case.measure;
         let (size, samples) = (measure.size(), measure.supersample);
         let tile = size.map(|side| side.div_ceil(side.div_ceil((limit / samples).max(1))));
         Ok(Self {
-            player: scene.player_for(variant, tile * samples, None)?,
+            player: scene.player_for(variant, tile * samples, debug_view)?,
             size,
             tile,
             samples,
             far: measure.far,
         })
+    }
+
+    pub(super) fn player(&self) -> &Player {
+        &self.player
     }
 
     /// The reference of a moment.

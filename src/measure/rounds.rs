@@ -2,26 +2,48 @@
 
 use std::time::{Duration, Instant};
 
+use indexmap::IndexMap;
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_pcg::Pcg64;
 
-use super::run::while_drawing;
+use super::lineup::Lineup;
 use crate::experiment::Case;
-use crate::player::Player;
-use crate::results::{FrameRow, PassRow, Round, Text, ZoneRow};
+use crate::player::Drawn;
+use crate::results::{FrameRow, PassRow, Round, Stall, Text, ZoneRow};
 use crate::{Result, profile};
 
-/// Lets clocks rise, caches fill and buffers grow. It draws the first frames that will be timed.
-pub(super) fn warm_up(case: &Case, players: &mut [Player]) -> Result<()> {
-    let _zone = profile::zone("warm up");
-    for player in players {
-        let end = Instant::now() + Duration::from_millis(case.measure.warm_up_ms.into());
-        for frame in (0..case.measure.frames).cycle().take_while(|_| Instant::now() < end) {
-            while_drawing(player, |player| player.play(frame..frame + 1))?;
+/// A turn may have stalled if it takes this many times as long as expected, and [`STALL_MS`] more.
+const STALL_FACTOR: f64 = 1.5;
+const STALL_MS: f64 = 50.0;
+/// How often one turn is timed again.
+const MAX_RETRIES: usize = 3;
+
+fn total_ms(turn: &[Drawn]) -> f64 {
+    turn.iter().map(|frame| frame.frame_ms).sum()
+}
+
+/// Times a turn, and again if it took far longer than expected. A delay that comes again is the variant's own work,
+/// and counts. Returns the turn to keep, and the times of those that stalled.
+fn unstalled<T>(
+    expected_ms: f64,
+    mut play: impl FnMut() -> Result<T>,
+    ms: impl Fn(&T) -> f64,
+) -> Result<(T, Vec<f64>)> {
+    let is_far_above = |turn: &T, usual_ms: f64| ms(turn) > STALL_FACTOR * usual_ms + STALL_MS;
+    let (mut kept, mut stalled) = (play()?, Vec::new());
+    for _ in 0..MAX_RETRIES {
+        if !is_far_above(&kept, expected_ms) {
+            break;
+        }
+        let again = play()?;
+        if is_far_above(&kept, ms(&again)) {
+            stalled.push(ms(&std::mem::replace(&mut kept, again)));
+        } else if !is_far_above(&again, ms(&kept)) {
+            break;
         }
     }
-    Ok(())
+    Ok((kept, stalled))
 }
 
 /// The order in which `count` variants take their turns.
@@ -32,45 +54,71 @@ fn shuffled(count: usize, seed: u32, case: usize, round: u32) -> Vec<usize> {
     order
 }
 
-/// Times one round. Its rows are in the order of `players`, whichever went first.
-pub(super) fn time_round(case: &Case, round: u32, seed: u32, players: &mut [Player]) -> Result<Round> {
-    let frames = round * case.measure.frames..(round + 1) * case.measure.frames;
-    let mut drawn = vec![Vec::new(); players.len()];
-    for turn in shuffled(players.len(), seed, case.index, round) {
-        profile::message(|| format!("case {}, round {round}: {}", case.index, players[turn].variant.name));
-        drawn[turn] = while_drawing(&mut players[turn], |player| player.play(frames.clone()))?;
+/// The timed rounds of one case.
+pub(super) struct Rounds<'a> {
+    case: &'a Case,
+    seed: u32,
+    /// How long each variant's next turn is likely to take.
+    expected_ms: IndexMap<String, f64>,
+}
+
+impl<'a> Rounds<'a> {
+    /// Lets clocks rise, caches fill and buffers grow. It draws the first frames that will be timed, at least one.
+    pub fn warm_up(case: &'a Case, seed: u32, lineup: &mut Lineup) -> Result<Self> {
+        let _zone = profile::zone("warm up");
+        let expected_ms = lineup.draw_each(|player| {
+            let end = Instant::now() + Duration::from_millis(case.measure.warm_up_ms.into());
+            let mut shortest_ms = f64::INFINITY;
+            for frame in (0..case.measure.frames).cycle() {
+                shortest_ms = shortest_ms.min(total_ms(&player.play(frame..frame + 1)?));
+                if Instant::now() >= end {
+                    break;
+                }
+            }
+            Ok(shortest_ms * f64::from(case.measure.frames))
+        })?;
+        Ok(Self { case, seed, expected_ms })
     }
 
-    let (mut rows, case) = (Round::default(), case.index);
-    for (player, frames) in players.iter().zip(drawn) {
-        let variant = || Text(player.variant.name.clone());
-        for drawn in frames {
-            let (frame, frame_ms, cpu_ms) = (drawn.number, drawn.frame_ms.into(), drawn.cpu_ms.into());
-            let gpu_ms = drawn.measured.gpu_ms.map(Into::into);
-            rows.frames.push(FrameRow { case, variant: variant(), round, frame, frame_ms, cpu_ms, gpu_ms });
-            for pass in drawn.measured.passes {
-                rows.passes.push(PassRow {
-                    case,
-                    variant: variant(),
-                    round,
-                    frame,
-                    pass: Text(pass.name.into()),
-                    gpu_ms: pass.ms.into(),
-                });
-            }
-            for (zone, ms) in drawn.measured.zones {
-                rows.zones.push(ZoneRow {
-                    case,
-                    variant: variant(),
-                    round,
-                    frame,
-                    zone: Text(zone.into()),
-                    cpu_ms: ms.into(),
-                });
+    /// Times one round. Its rows are in the order of the lineup, whichever variant went first.
+    pub fn time(&mut self, round: u32, lineup: &mut Lineup) -> Result<(Round, Vec<Stall>)> {
+        let (case, names) = (self.case.index, lineup.names());
+        let frames = round * self.case.measure.frames..(round + 1) * self.case.measure.frames;
+        let (mut turns, mut stalls) = (vec![Vec::new(); names.len()], Vec::new());
+        for at in shuffled(names.len(), self.seed, case, round) {
+            let name = &names[at];
+            profile::message(|| format!("case {case}, round {round}: {name}"));
+            let expected_ms = &mut self.expected_ms[name];
+            let timed = lineup.draw(name, |player| {
+                unstalled(*expected_ms, || player.play(frames.clone()), |turn| total_ms(turn))
+            })?;
+            if let Some((turn, stalled)) = timed {
+                *expected_ms = total_ms(&turn);
+                turns[at] = turn;
+                stalls.extend(stalled.into_iter().map(|ms| Stall { case, variant: name.clone(), round, ms }));
             }
         }
+        let mut rows = Round::default();
+        for (name, turn) in names.iter().zip(turns) {
+            turn.into_iter().for_each(|drawn| add_rows(&mut rows, case, name, round, drawn));
+        }
+        Ok((rows, stalls))
     }
-    Ok(rows)
+}
+
+fn add_rows(rows: &mut Round, case: usize, variant: &str, round: u32, drawn: Drawn) {
+    let variant = || Text(variant.to_owned());
+    let (frame, frame_ms, cpu_ms) = (drawn.number, drawn.frame_ms.into(), drawn.cpu_ms.into());
+    let gpu_ms = drawn.measured.gpu_ms.map(Into::into);
+    rows.frames.push(FrameRow { case, variant: variant(), round, frame, frame_ms, cpu_ms, gpu_ms });
+    for pass in drawn.measured.passes {
+        let (pass, gpu_ms) = (Text(pass.name.into()), pass.ms.into());
+        rows.passes.push(PassRow { case, variant: variant(), round, frame, pass, gpu_ms });
+    }
+    for (zone, ms) in drawn.measured.zones {
+        let (zone, cpu_ms) = (Text(zone.into()), ms.into());
+        rows.zones.push(ZoneRow { case, variant: variant(), round, frame, zone, cpu_ms });
+    }
 }
 
 #[cfg(test)]
@@ -79,6 +127,20 @@ mod tests {
 
     use super::*;
     use crate::statistics::{Speedup, Verdict};
+
+    #[test]
+    fn a_stall_is_thrown_away_and_work_that_comes_again_is_kept() {
+        let timed = |turns: &[f64]| {
+            let mut turns = turns.iter();
+            let kept = unstalled(72.0, || Ok(*turns.next().unwrap()), |ms| *ms).unwrap();
+            assert_eq!(turns.next(), None);
+            kept
+        };
+        assert_eq!(timed(&[110.0]), (110.0, vec![]));
+        assert_eq!(timed(&[20_000.0, 75.0]), (75.0, vec![20_000.0]));
+        assert_eq!(timed(&[900.0, 20_000.0, 75.0]), (75.0, vec![900.0]));
+        assert_eq!(timed(&[900.0, 850.0]), (900.0, vec![]));
+    }
 
     /// A run on a machine that slows down steadily, and whose noise is strongly correlated from frame to frame.
     fn simulate(seed: u32, true_speedup: f64, rounds: u32) -> Speedup {

@@ -3,71 +3,86 @@
 use indexmap::IndexMap;
 use statrs::statistics::Statistics;
 
-use crate::experiment::{Case, Variant};
-use crate::results::{FrameRow, Ms, Round, SummaryRow, Values};
+use crate::experiment::{CONTROL, Case, Variant};
+use crate::results::{Finding, FrameRow, Manifest, Ms, Round, SummaryRow, Untimed, Values, round_means};
 use crate::statistics::{Speedup, Verdict};
 
-/// A row for each of `variants`, the first of which is the baseline. One with no `untimed` columns is unsupported.
+/// A row for each of `variants`, the first of which is the baseline. One that is not in `untimed` left the case.
 pub(super) fn summarise(
     case: &Case,
     variants: &[Variant],
-    untimed: &IndexMap<String, Values>,
+    untimed: &IndexMap<String, Untimed>,
     rounds: &Round,
+    manifest: &Manifest,
 ) -> Vec<SummaryRow> {
-    let frames_of = |variant: &Variant| -> Vec<&FrameRow> {
-        rounds.frames.iter().filter(|row| row.variant.0 == variant.name).collect()
-    };
-    let baseline = frames_of(&variants[0]);
-
-    let rows = variants.iter().enumerate().map(|(at, variant)| {
-        let (frames, is_baseline) = (frames_of(variant), at == 0);
-        let mut values = untimed.get(&variant.name).cloned().unwrap_or_default();
-        let mut put =
-            |column: &str, value: Option<f64>| values.extend(value.map(|value| (column.to_owned(), value)));
-        let mut compare = |column: &str, prefix: &str, time: fn(&FrameRow) -> Option<Ms>| {
-            let own = FrameRow::round_means(&frames, time)?;
-            put(column, Some((&own).mean()));
-            let speedup =
-                Speedup::new(&FrameRow::round_means(&baseline, time)?, &own, case.measure.tolerance);
-            put(&format!("{prefix}speedup"), Some(speedup.ratio));
-            put(&format!("{prefix}speedup_low"), speedup.interval.map(|(low, _)| low));
-            put(&format!("{prefix}speedup_high"), speedup.interval.map(|(_, high)| high));
-            Some(if is_baseline {
-                Speedup { verdict: Verdict::Baseline, rounds_to_settle: None, ..speedup }
-            } else {
-                speedup
-            })
-        };
-        let whole = compare("frame_ms", "", |frame| Some(frame.frame_ms));
-        let on_gpu = compare("gpu_ms", "gpu_", |frame| frame.gpu_ms);
-        put("cpu_ms", FrameRow::round_means(&frames, |frame| Some(frame.cpu_ms)).map(Statistics::mean));
-        put("frame_p99_ms", percentile_99(frames.iter().map(|frame| frame.frame_ms.0).collect()));
-        put("rounds_to_settle", whole.and_then(|speedup| speedup.rounds_to_settle).map(f64::from));
-        for zone in rounds.zones.iter().filter(|zone| zone.variant.0 == variant.name) {
-            *values.entry(format!("{}_ms", zone.zone.0)).or_default() += zone.cpu_ms.0 / frames.len() as f64;
-        }
-
-        let is_wrong = values
-            .get("changed_pixels")
-            .zip(variant.max_changed)
-            .is_some_and(|(changed, most)| *changed > most);
-        let verdict = match whole {
-            _ if !untimed.contains_key(&variant.name) => Verdict::Unsupported,
-            _ if is_wrong => Verdict::WrongImage,
-            Some(speedup) => speedup.verdict,
-            None => Verdict::Unclear,
-        };
-        let gpu_verdict = on_gpu.map(|speedup| if is_wrong { Verdict::WrongImage } else { speedup.verdict });
-        SummaryRow {
+    let baseline = &variants[0].name;
+    let is_empty = manifest.empty_cases.contains(&case.index);
+    let rows = variants.iter().map(|Variant { name, .. }| {
+        let is_wrong = Finding::reason(&manifest.wrong_images, case.index, name).is_some();
+        let mut row = SummaryRow {
             case: case.index,
             swept: case.swept.clone(),
-            variant: variant.name.clone(),
-            verdict,
-            gpu_verdict,
-            values,
+            variant: name.clone(),
+            verdict: if is_wrong { Verdict::WrongImage } else { Verdict::Unsupported },
+            gpu_verdict: None,
+            picture: None,
+            same_as: None,
+            values: Values::new(),
+        };
+        let Some(Untimed { values, picture, same_as }) = untimed.get(name).cloned() else { return row };
+        (row.values, row.picture, row.same_as) = (values, Some(picture), same_as);
+
+        let rival = untimed.contains_key(baseline).then_some(&**baseline);
+        let [whole, on_gpu] = add_times(&mut row.values, name, rival, rounds, case.measure.tolerance);
+        let verdict = |speedup: Option<Speedup>| match speedup.map(|speedup| speedup.verdict) {
+            _ if is_wrong => Verdict::WrongImage,
+            _ if name == baseline => Verdict::Baseline,
+            _ if is_empty => Verdict::Unclear,
+            Some(Verdict::Faster) if picture.is_a_cost() => Verdict::TradeOff,
+            by_time => by_time.unwrap_or(Verdict::Unclear),
+        };
+        (row.verdict, row.gpu_verdict) = (verdict(whole), on_gpu.is_some().then(|| verdict(on_gpu)));
+
+        // More rounds are no use where the answer is known, or where there is no question.
+        let is_the_baseline_again = name == CONTROL || row.same_as.as_ref() == Some(baseline);
+        if row.verdict == Verdict::Unclear && !is_the_baseline_again && !is_empty {
+            let advice = whole.and_then(|speedup| speedup.rounds_to_settle);
+            row.values.extend(advice.map(|rounds| ("rounds_to_settle".to_owned(), rounds.into())));
         }
+        row
     });
     rows.collect()
+}
+
+/// Adds a variant's times to `values`, and returns its speed-ups for the whole frame and on the GPU.
+fn add_times(
+    values: &mut Values,
+    variant: &str,
+    baseline: Option<&str>,
+    rounds: &Round,
+    tolerance: f64,
+) -> [Option<Speedup>; 2] {
+    let frames_of = |name: &str| Vec::from_iter(rounds.frames.iter().filter(|row| row.variant.0 == name));
+    let (frames, baseline) = (frames_of(variant), baseline.map(frames_of).unwrap_or_default());
+    let mut put =
+        |column: &str, value: Option<f64>| values.extend(value.map(|value| (column.to_owned(), value)));
+    let mut compare = |column: &str, prefix: &str, time: fn(&FrameRow) -> Option<Ms>| {
+        let own = round_means(frames.iter().copied(), time)?;
+        put(column, Some((&own).mean()));
+        let speedup = Speedup::new(&round_means(baseline.iter().copied(), time)?, &own, tolerance);
+        put(&format!("{prefix}speedup"), Some(speedup.ratio));
+        put(&format!("{prefix}speedup_low"), speedup.interval.map(|(low, _)| low));
+        put(&format!("{prefix}speedup_high"), speedup.interval.map(|(_, high)| high));
+        Some(speedup)
+    };
+    let whole = compare("frame_ms", "", |frame| Some(frame.frame_ms));
+    let on_gpu = compare("gpu_ms", "gpu_", |frame| frame.gpu_ms);
+    put("cpu_ms", round_means(frames.iter().copied(), |frame| Some(frame.cpu_ms)).map(Statistics::mean));
+    put("frame_p99_ms", percentile_99(frames.iter().map(|frame| frame.frame_ms.0).collect()));
+    for zone in rounds.zones.iter().filter(|zone| zone.variant.0 == variant) {
+        *values.entry(format!("{}_ms", zone.zone.0)).or_default() += zone.cpu_ms.0 / frames.len() as f64;
+    }
+    [whole, on_gpu]
 }
 
 /// The least time that 99% of the frames are within.

@@ -1,22 +1,23 @@
 //! Writing a result folder so that a crash loses no more than the round in progress.
 //!
-//! Rows are only ever appended. After each step `progress.json` is replaced, in one move, with how long every file
-//! then was. Resuming cuts the files back to those lengths, and carries on.
+//! Rows are only ever appended, and after each step `progress.json` is replaced in one move. Resuming reads every
+//! file, checks that the rows of the finished steps are all there, and only then drops the others.
 
-use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
-use serde::{Deserialize, Serialize};
 
-use super::rows::Row;
+use super::progress::{self, Progress};
+use super::rows::{self, Row};
 use super::summary::{self, Summary};
-use super::{ClockRow, FrameRow, Manifest, PassRow, SummaryRow, Values, ViewRow, ZoneRow, manifest};
+use super::{
+    ClockRow, Effects, Finding, FrameRow, Manifest, PassRow, SummaryRow, Untimed, ViewRow, ZoneRow, manifest,
+};
 use crate::{Error, Result, files};
 
-const PROGRESS: &str = "progress.json";
+const LOCK: &str = "run.lock";
 const APPENDED: [&str; 5] = [FrameRow::FILE, PassRow::FILE, ZoneRow::FILE, ViewRow::FILE, ClockRow::FILE];
 
 /// The rows that a round adds.
@@ -28,17 +29,30 @@ pub(crate) struct Round {
     pub clocks: Option<ClockRow>,
 }
 
-/// How far a run has come.
-#[derive(Clone, Default, Serialize, Deserialize)]
-pub(crate) struct Progress {
-    /// Cases before this one are finished.
-    pub case: usize,
-    /// What each variant's untimed frames showed in that case, once they are done.
-    pub untimed: Option<IndexMap<String, Values>>,
-    /// That case's finished rounds.
-    pub rounds: u32,
-    summary_rows: usize,
-    lengths: BTreeMap<String, u64>,
+/// Keeps other processes out of a folder. It is a file of its own, since resuming may replace the others.
+struct Lock {
+    path: PathBuf,
+    _file: File,
+}
+
+impl Lock {
+    fn new(folder: &Path) -> Result<Self> {
+        let path = folder.join(LOCK);
+        let file = File::create(&path).map_err(|cause| Error::file(folder, cause))?;
+        match file.try_lock() {
+            Err(fs::TryLockError::WouldBlock) => {
+                Err(Error::file(folder, "another vklab is writing to this folder"))
+            }
+            // Some cluster file systems have no locks.
+            _ => Ok(Self { path, _file: file }),
+        }
+    }
+}
+
+impl Drop for Lock {
+    fn drop(&mut self) {
+        let _ = fs::remove_file(&self.path);
+    }
 }
 
 /// A result folder that this process alone is writing.
@@ -47,7 +61,11 @@ pub(crate) struct Folder {
     pub manifest: Manifest,
     pub progress: Progress,
     summary: Summary,
-    _lock: File,
+    _lock: Lock,
+}
+
+fn length_of(path: &Path) -> u64 {
+    path.metadata().map_or(0, |file| file.len())
 }
 
 impl Folder {
@@ -80,7 +98,7 @@ impl Folder {
         }
         let is_taken =
             |name: &&&str| path.join(name).metadata().is_ok_and(|file| file.len() > 0 || file.is_dir());
-        match APPENDED.iter().chain(&[summary::FILE, PROGRESS, "images"]).find(is_taken) {
+        match APPENDED.iter().chain(&[summary::FILE, progress::FILE, "images"]).find(is_taken) {
             Some(name) => {
                 Err(Error::file(path, format!("this folder already holds `{name}`"))
                     .help("choose another --out"))
@@ -89,24 +107,9 @@ impl Folder {
         }
     }
 
-    fn lock(path: &Path) -> Result<File> {
-        let file = File::options()
-            .create(true)
-            .append(true)
-            .open(path.join(FrameRow::FILE))
-            .map_err(|cause| Error::file(path, cause))?;
-        match file.try_lock() {
-            Err(fs::TryLockError::WouldBlock) => {
-                Err(Error::file(path, "another vklab is writing to this folder"))
-            }
-            // Some cluster file systems have no locks.
-            _ => Ok(file),
-        }
-    }
-
     /// Starts a run in a folder that exists.
     pub fn start(path: &Path, manifest: Manifest) -> Result<Self> {
-        let lock = Self::lock(path)?;
+        let _lock = Lock::new(path)?;
         Self::check_vacant(path)?;
         manifest.write(path)?;
         Ok(Self {
@@ -114,18 +117,18 @@ impl Folder {
             manifest,
             progress: Progress::default(),
             summary: Summary::new(),
-            _lock: lock,
+            _lock,
         })
     }
 
-    /// Carries on the run in `path`, if `now` describes the same one.
+    /// Carries on the run in `path`, if `now` describes the same one. If it cannot, no file has been changed.
     pub fn resume(path: &Path, now: &Manifest) -> Result<Self> {
-        let lock = Self::lock(path)?;
+        let _lock = Lock::new(path)?;
         let manifest = Manifest::read(path)?;
         let changes: Vec<_> = now
             .differences(&manifest)
             .iter()
-            .map(|(what, old, new)| format!("\n  {what} was {old}, and is now {new}"))
+            .map(|change| format!("\n  {} was {}, and is now {}", change.what, change.old, change.new))
             .collect();
         if !changes.is_empty() {
             let error = Error::file(
@@ -136,60 +139,78 @@ impl Folder {
                 "resume with the same arguments on the same machine, or start afresh in another --out",
             ));
         }
-        let record = path.join(PROGRESS);
+        let record = path.join(progress::FILE);
         let progress = match (manifest.complete, record.exists()) {
-            (true, _) => Progress { case: usize::MAX, summary_rows: usize::MAX, ..Progress::default() },
+            (true, _) => Progress { case: usize::MAX, ..Progress::default() },
             (false, true) => serde_json::from_str(&files::read_text(&record)?)
                 .map_err(|cause| Error::file(&record, cause))?,
-            (false, false) if path.join(FrameRow::FILE).metadata().is_ok_and(|frames| frames.len() > 0) => {
+            (false, false) if length_of(&path.join(FrameRow::FILE)) > 0 => {
                 return Err(Error::file(&record, "cannot resume without this file"));
             }
             (false, false) => Progress::default(),
         };
-        let mut folder =
-            Self { path: path.to_owned(), manifest, progress, summary: Summary::new(), _lock: lock };
-        if folder.progress.summary_rows > 0 {
-            folder.summary.extend(summary::read(path, folder.progress.summary_rows)?);
-        }
+        let mut summary = Summary::new();
+        summary.extend(summary::read_before(path, &manifest, progress.case)?);
+        let folder = Self { path: path.to_owned(), manifest, progress, summary, _lock };
         if !folder.manifest.complete {
-            folder.roll_back()?;
+            folder.drop_unfinished_rows().map_err(|error| error.context("cannot resume"))?;
         }
         Ok(folder)
     }
 
-    /// Drops whatever was written after the last finished step.
-    fn roll_back(&mut self) -> Result<()> {
-        for name in APPENDED {
-            let (path, length) =
-                (self.path.join(name), self.progress.lengths.get(name).copied().unwrap_or(0));
-            match path.metadata().map_or(0, |file| file.len()) {
-                found if found < length => {
-                    return Err(Error::file(&path, "it is shorter than the run left it"));
-                }
-                found if found == length => {}
-                _ => File::options()
-                    .write(true)
-                    .open(&path)
-                    .and_then(|file| file.set_len(length))
-                    .map_err(|cause| Error::file(&path, cause))?,
-            }
+    fn drop_unfinished_rows(&self) -> Result<()> {
+        let kept = [
+            self.finished_part::<FrameRow>()?,
+            self.finished_part::<PassRow>()?,
+            self.finished_part::<ZoneRow>()?,
+            self.finished_part::<ViewRow>()?,
+            self.finished_part::<ClockRow>()?,
+        ];
+        for (path, bytes) in kept.into_iter().filter(|(path, _)| path.exists()) {
+            files::replace(&path, &bytes)?;
         }
-        if self.summary.rows.is_empty() { Ok(()) } else { self.write_summary(0) }
+        self.write_summary(0)
+    }
+
+    /// A file, and what it holds of the finished steps, spelled as vklab spells it.
+    fn finished_part<R: Row>(&self) -> Result<(PathBuf, Vec<u8>)> {
+        let path = self.path.join(R::FILE);
+        let Some(&written) = self.progress.lengths.get(R::FILE) else { return Ok((path, Vec::new())) };
+        let bytes = rows::to_csv(&self.finished_rows::<R>()?, true)?;
+        if bytes.len() as u64 != written {
+            return Err(Error::file(
+                &path,
+                "rows have been added, removed or rounded since the run wrote them",
+            )
+            .help("put the file back as it was, or start afresh in another --out"));
+        }
+        Ok((path, bytes))
+    }
+
+    fn finished_rows<R: Row>(&self) -> Result<Vec<R>> {
+        if !self.progress.lengths.contains_key(R::FILE) {
+            return Ok(Vec::new());
+        }
+        let is_finished = |row: &R| self.progress.has_finished(row.case(), row.round());
+        R::read_interrupted(&self.path)?.filter(|row| row.as_ref().map_or(true, is_finished)).collect()
     }
 
     /// Does `write`, and then records `progress` as it left it. If either fails, the files are as they were.
     fn step(&mut self, write: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
-        let before = self.progress.clone();
+        let (progress, summary_rows) = (self.progress.clone(), self.summary.rows.len());
+        let lengths = APPENDED.map(|name| (self.path.join(name), length_of(&self.path.join(name))));
         let record = |folder: &Self| {
-            files::replace(
-                &folder.path.join(PROGRESS),
-                &serde_json::to_vec(&folder.progress).map_err(Error::failed)?,
-            )
+            let bytes = serde_json::to_vec(&folder.progress).map_err(Error::failed)?;
+            files::replace(&folder.path.join(progress::FILE), &bytes)
         };
         write(self).and_then(|()| record(self)).inspect_err(|_| {
-            self.progress = before;
-            self.summary.rows.truncate(self.progress.summary_rows);
-            let _ = self.roll_back();
+            self.progress = progress;
+            self.summary.rows.truncate(summary_rows);
+            // What cannot be undone here, resuming drops.
+            for (path, length) in lengths {
+                let _ = File::options().write(true).open(path).and_then(|file| file.set_len(length));
+            }
+            let _ = self.write_summary(0);
         })
     }
 
@@ -205,9 +226,7 @@ impl Folder {
             return Ok(());
         }
         let length = self.progress.lengths.entry(R::FILE.into()).or_default();
-        let mut writer = csv::WriterBuilder::new().has_headers(*length == 0).from_writer(Vec::new());
-        rows.iter().try_for_each(|row| writer.serialize(row)).map_err(Error::failed)?;
-        let bytes = writer.into_inner().map_err(Error::failed)?;
+        let bytes = rows::to_csv(rows, *length == 0)?;
         *length += bytes.len() as u64;
         self.append_bytes(R::FILE, &bytes)
     }
@@ -223,13 +242,21 @@ impl Folder {
     pub fn add_untimed(
         &mut self,
         case: usize,
-        untimed: IndexMap<String, Values>,
+        untimed: IndexMap<String, Untimed>,
+        effects: Effects,
         views: &[ViewRow],
     ) -> Result<()> {
         self.step(|folder| {
-            (folder.progress.case, folder.progress.untimed) = (case, Some(untimed));
+            folder.progress.case = case;
+            folder.progress.untimed = Some(untimed);
+            folder.progress.effects = effects;
             folder.append(views)
         })
+    }
+
+    /// Records that a variant takes no further part in the current case. It is saved with the next step.
+    pub fn stop_measuring(&mut self, variant: &str) {
+        self.progress.untimed.iter_mut().for_each(|untimed| drop(untimed.shift_remove(variant)));
     }
 
     pub fn add_round(&mut self, round: &Round) -> Result<()> {
@@ -244,25 +271,23 @@ impl Folder {
 
     /// The frames and zones of the rounds that the current case has already had.
     pub fn earlier_rounds(&self) -> Result<Round> {
-        fn of_case<R: Row>(folder: &Folder, case: impl Fn(&R) -> usize) -> Result<Vec<R>> {
-            if folder.progress.rounds == 0 || !folder.progress.lengths.contains_key(R::FILE) {
-                return Ok(Vec::new());
-            }
-            R::read(&folder.path)?
-                .filter(|row| row.as_ref().map_or(true, |row| case(row) == folder.progress.case))
-                .collect()
+        let mut round = Round::default();
+        if self.progress.rounds > 0 {
+            (round.frames, round.zones) = (self.finished_rows()?, self.finished_rows()?);
+            round.frames.retain(|row| row.case == self.progress.case);
+            round.zones.retain(|row| row.case == self.progress.case);
         }
-        let (frames, zones) =
-            (of_case(self, |row: &FrameRow| row.case)?, of_case(self, |row: &ZoneRow| row.case)?);
-        Ok(Round { frames, zones, ..Round::default() })
+        Ok(round)
     }
 
     pub fn finish_case(&mut self, rows: Vec<SummaryRow>) -> Result<()> {
         self.step(|folder| {
-            let first = if folder.summary.extend(rows) { 0 } else { folder.progress.summary_rows };
-            let Progress { case, untimed, rounds, summary_rows, .. } = &mut folder.progress;
-            (*case, *untimed, *rounds, *summary_rows) = (*case + 1, None, 0, folder.summary.rows.len());
-            folder.write_summary(first)
+            let earlier_rows = folder.summary.rows.len();
+            let has_new_column = folder.summary.extend(rows);
+            folder.progress.case += 1;
+            folder.progress.untimed = None;
+            folder.progress.rounds = 0;
+            folder.write_summary(if has_new_column { 0 } else { earlier_rows })
         })
     }
 
@@ -272,22 +297,51 @@ impl Folder {
         self.manifest.write(&self.path)
     }
 
+    /// Records what a case's pictures showed, in place of whatever an interrupted try at them left.
+    pub fn set_findings(
+        &mut self,
+        case: usize,
+        wrong_images: Vec<Finding>,
+        unjudged: Vec<Finding>,
+        is_empty: bool,
+    ) -> Result<()> {
+        let Manifest {
+            unsupported: all_unsupported,
+            wrong_images: all_wrong,
+            unjudged: all_unjudged,
+            empty_cases,
+            ..
+        } = &mut self.manifest;
+        let mut has_changed = is_empty != empty_cases.pop_if(|last| *last == case).is_some();
+        empty_cases.extend(is_empty.then_some(case));
+        for (all, new) in [(all_unsupported, Vec::new()), (all_wrong, wrong_images), (all_unjudged, unjudged)]
+        {
+            let earlier = all.split_off(all.partition_point(|finding| finding.case < case));
+            has_changed |= earlier != new;
+            all.extend(new);
+        }
+        if has_changed { self.manifest.write(&self.path) } else { Ok(()) }
+    }
+
+    /// Adds those of `notes` that the manifest does not have yet.
+    pub fn add_notes(&mut self, notes: impl IntoIterator<Item = impl AsRef<str>>) -> Result<()> {
+        let before = self.manifest.notes.len();
+        self.manifest.notes.extend(notes.into_iter().map(|note| files::anonymous(note.as_ref())));
+        if self.manifest.notes.len() > before { self.manifest.write(&self.path) } else { Ok(()) }
+    }
+
     pub fn finish(&mut self) -> Result<()> {
         if !self.manifest.complete {
             // Scripts find these files in every run, even one with nothing to put in them.
-            let headers = [
-                (FrameRow::FILE, "case,variant,round,frame,frame_ms,cpu_ms,gpu_ms\n"),
-                (PassRow::FILE, "case,variant,round,frame,pass,gpu_ms\n"),
-            ];
-            for (name, header) in
-                headers.into_iter().filter(|(name, _)| !self.progress.lengths.contains_key(*name))
-            {
-                self.append_bytes(name, header.as_bytes())?;
+            for (name, columns) in [(FrameRow::FILE, FrameRow::COLUMNS), (PassRow::FILE, PassRow::COLUMNS)] {
+                if !self.progress.lengths.contains_key(name) {
+                    files::replace(&self.path.join(name), (columns.join(",") + "\n").as_bytes())?;
+                }
             }
             self.write_summary(0)?;
             self.amend(|manifest| manifest.complete = true)?;
         }
-        let _ = fs::remove_file(self.path.join(PROGRESS));
+        let _ = fs::remove_file(self.path.join(progress::FILE));
         Ok(())
     }
 

@@ -1,23 +1,25 @@
 //! `run.json`: all that is needed to trust a run and to repeat it, and nothing about who ran it.
 
 use std::collections::BTreeMap;
-use std::fs::File;
-use std::io::{self, BufRead, BufReader};
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use sysinfo::{CpuRefreshKind, MemoryRefreshKind, RefreshKind, System};
+use toml::Value;
 
-use crate::experiment::{CONTROL, Experiment, Source};
+use super::Hashes;
+use crate::experiment::{CONTROL, Experiment, MAX_CASES, Source};
 use crate::files::hex;
 use crate::gpu::{DeviceInfo, Gpu};
-use crate::{Error, Result, files, profile};
+use crate::{Error, Result, files, profile, snapshot};
 
 pub(super) const FILE: &str = "run.json";
 const FORMAT: u32 = 1;
+/// Spelled out as JSON, the largest experiment takes about a third of this.
+const MAX_BYTES: u64 = 1 << 30;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Manifest {
@@ -32,14 +34,25 @@ pub(crate) struct Manifest {
     pub build: Build,
     pub device: DeviceInfo,
     pub machine: Machine,
-    /// What a reader must know before trusting the times.
-    pub notes: Vec<String>,
+    /// What a reader must know before trusting the results.
+    pub notes: IndexSet<String>,
     pub experiment: toml::Table,
     /// The same wherever the experiment's files are, so that shards can be matched.
     pub experiment_hash: String,
     pub shaders: BTreeMap<String, String>,
     pub assets: BTreeMap<String, String>,
-    pub unsupported: Vec<Unsupported>,
+    pub unsupported: Vec<Finding>,
+    #[serde(default)]
+    pub wrong_images: Vec<Finding>,
+    /// Checks that were asked for, and could not be made.
+    #[serde(default)]
+    pub unjudged: Vec<Finding>,
+    /// Cases in whose pictures there is nothing to see.
+    #[serde(default)]
+    pub empty_cases: Vec<usize>,
+    #[serde(default)]
+    pub stalls: Vec<Stall>,
+    /// Every variant, in the order of the summary.
     pub image_names: IndexMap<String, String>,
 }
 
@@ -58,16 +71,52 @@ pub(crate) struct Machine {
     pub os: String,
 }
 
+/// Something that a run found about one variant of one case.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Unsupported {
+pub(crate) struct Finding {
     pub case: usize,
     pub variant: String,
     pub reason: String,
 }
 
+impl Finding {
+    pub fn new(case: usize, variant: &str, reason: &str) -> Self {
+        Self { case, variant: variant.to_owned(), reason: files::anonymous(reason) }
+    }
+
+    /// Adds this to `findings`, in place of any other about the same variant and case.
+    pub fn replace_in(self, findings: &mut Vec<Self>) {
+        findings.retain(|other| (other.case, &other.variant) != (self.case, &self.variant));
+        findings.push(self);
+    }
+
+    /// The reason that any of `findings` gives for this variant.
+    pub fn reason<'a>(findings: &'a [Self], case: usize, variant: &str) -> Option<&'a str> {
+        findings.iter().find(|each| each.case == case && each.variant == variant).map(|each| &*each.reason)
+    }
+}
+
+/// A turn that stalled, and was timed again.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Stall {
+    pub case: usize,
+    pub variant: String,
+    pub round: u32,
+    /// The sum of `frame_ms` over the turn that was thrown away.
+    pub ms: f64,
+}
+
 /// Every Nth case from the Kth, counting from 1.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Shard(pub usize, pub usize);
+
+impl Shard {
+    /// Those of `count` cases that a run measures, if it is this shard or no shard.
+    pub fn cases(shard: Option<Self>, count: usize) -> impl Iterator<Item = usize> + use<> {
+        let Self(first, stride) = shard.unwrap_or(Self(1, 1));
+        (first - 1..count).step_by(stride)
+    }
+}
 
 impl FromStr for Shard {
     type Err = &'static str;
@@ -77,43 +126,6 @@ impl FromStr for Shard {
             .split_once('/')
             .and_then(|(k, n)| Some(Self(k.trim().parse().ok()?, n.trim().parse().ok()?)));
         parts.filter(|Self(k, n)| (1..=*n).contains(k)).ok_or("a shard is K/N, with K from 1 to N")
-    }
-}
-
-/// The SHA-256 of everything that a run reads.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Hashes {
-    embedded_shaders: BTreeMap<String, String>,
-    shader_files: BTreeMap<PathBuf, String>,
-    assets: BTreeMap<PathBuf, String>,
-}
-
-fn hash_file(path: &Path) -> Result<String> {
-    let hash = || -> io::Result<String> {
-        let (mut reader, mut hasher) = (BufReader::with_capacity(1 << 16, File::open(path)?), Sha256::new());
-        while let chunk @ [_, ..] = reader.fill_buf()? {
-            hasher.update(chunk);
-            let length = chunk.len();
-            reader.consume(length);
-        }
-        Ok(hex(&hasher.finalize()))
-    };
-    hash().map_err(|cause| Error::file(path, cause))
-}
-
-impl Hashes {
-    pub fn add_embedded_shader(&mut self, name: &str, source: &str) {
-        self.embedded_shaders.insert(name.to_owned(), hex(&Sha256::digest(source)));
-    }
-
-    pub fn add_shader_file(&mut self, path: &Path) -> Result<()> {
-        self.shader_files.insert(path.to_owned(), hash_file(path)?);
-        Ok(())
-    }
-
-    pub fn add_asset(&mut self, path: &Path) -> Result<()> {
-        self.assets.insert(path.to_owned(), hash_file(path)?);
-        Ok(())
     }
 }
 
@@ -142,9 +154,6 @@ impl Manifest {
         shard: Option<Shard>,
         folder: &Path,
     ) -> Self {
-        let named = |hashes: &BTreeMap<PathBuf, String>| -> BTreeMap<String, String> {
-            hashes.iter().map(|(path, hash)| (files::portable(path, folder), hash.clone())).collect()
-        };
         let anywhere = experiment
             .resolved(|_, path| path.file_name().unwrap_or_default().to_string_lossy().into_owned());
         let now = jiff::Timestamp::now();
@@ -175,9 +184,13 @@ impl Manifest {
             notes: notes.into_iter().filter(|(applies, _)| *applies).map(|(_, note)| note.into()).collect(),
             experiment: experiment.resolved(|_, path| files::portable(path, folder)),
             experiment_hash: hex(&Sha256::digest(anywhere.to_string())),
-            shaders: hashes.embedded_shaders.clone().into_iter().chain(named(&hashes.shader_files)).collect(),
-            assets: named(&hashes.assets),
+            shaders: hashes.shaders(folder),
+            assets: hashes.assets(folder),
             unsupported: Vec::new(),
+            wrong_images: Vec::new(),
+            unjudged: Vec::new(),
+            empty_cases: Vec::new(),
+            stalls: Vec::new(),
             image_names: names.map(|name| (name.to_owned(), files::safe_name(name))).collect(),
         }
     }
@@ -194,19 +207,29 @@ impl Manifest {
             format: u32,
         }
         let path = Self::path(given);
-        let text = files::read_text(&path)?;
+        let bytes = snapshot::read(&path, MAX_BYTES).map_err(|cause| Error::file(&path, cause))?;
+        let text = files::text_of(&path, &bytes)?;
         let broken = |cause| Error::file(&path, format!("not the record of a run: {cause}"));
         let Versioned { format } = serde_json::from_str(&text).map_err(broken)?;
         if format > FORMAT {
             return Err(Error::file(&path, format!("format {format} is newer than this vklab's {FORMAT}"))
                 .help("upgrade vklab"));
         }
-        serde_json::from_str(&text).map_err(broken)
+        let manifest: Self = serde_json::from_str(&text).map_err(broken)?;
+        let is_shard_sound = manifest.shard.is_none_or(|Shard(k, n)| (1..=n).contains(&k));
+        if !is_shard_sound || !(1..=MAX_CASES).contains(&manifest.case_count()) {
+            return Err(Error::file(&path, "not the record of a run: its `shard` or `sweep` is impossible"));
+        }
+        Ok(manifest)
     }
 
     pub(super) fn write(&self, folder: &Path) -> Result<()> {
-        let text = serde_json::to_string_pretty(self).map_err(Error::failed)?;
-        files::replace(&folder.join(FILE), (text + "\n").as_bytes())
+        let text = serde_json::to_string_pretty(self).map_err(Error::failed)? + "\n";
+        let path = folder.join(FILE);
+        if text.len() as u64 > MAX_BYTES {
+            return Err(Error::file(&path, format!("it would pass the limit of {} MiB", MAX_BYTES >> 20)));
+        }
+        files::replace(&path, text.as_bytes())
     }
 
     /// The experiment, as a file at `path`, which is where this manifest is.
@@ -216,69 +239,39 @@ impl Manifest {
 
     /// A text key of the experiment, such as `title`.
     pub fn heading(&self, key: &str) -> &str {
-        self.experiment.get(key).and_then(toml::Value::as_str).unwrap_or_default()
+        self.experiment.get(key).and_then(Value::as_str).unwrap_or_default()
     }
 
-    /// What differs from an `older` run, beyond the times: each thing's name, with its old and new value.
-    pub fn differences(&self, older: &Self) -> Vec<(String, String, String)> {
-        let facts = |run: &Self| {
-            let shard = run.shard.map_or("none".into(), |Shard(k, n)| format!("{k}/{n}"));
-            [
-                ("device", run.device.name.clone()),
-                ("driver", run.device.driver.clone()),
-                ("CPU", format!("{}, {} cores", run.machine.cpu, run.machine.cores)),
-                ("system", run.machine.os.clone()),
-                (
-                    "vklab",
-                    format!("{} {}", run.build.version, run.build.commit.as_deref().unwrap_or_default()),
-                ),
-                ("build profile", run.build.profile.clone()),
-                ("validation", run.validated.to_string()),
-                ("Tracy", run.profiled.to_string()),
-                ("shard", shard),
-            ]
-            .map(|(name, value)| (name.to_owned(), value))
-        };
-        let mut found = unequal(&facts(older).into(), &facts(self).into());
-        if self.experiment_hash != older.experiment_hash {
-            found.extend(unequal(&flatten("", &older.experiment), &flatten("", &self.experiment)));
+    fn axes(&self) -> impl DoubleEndedIterator<Item = (&String, &[Value])> {
+        let sweep = self.experiment.get("sweep").and_then(Value::as_table).into_iter().flatten();
+        sweep.map(|(key, values)| (key, values.as_array().map_or(&[][..], Vec::as_slice)))
+    }
+
+    /// How many cases the whole sweep has.
+    pub fn case_count(&self) -> usize {
+        self.axes().map(|(_, values)| values.len()).fold(1, usize::saturating_mul)
+    }
+
+    /// The numbers of this run's cases.
+    pub fn cases(&self) -> impl Iterator<Item = usize> + use<> {
+        Shard::cases(self.shard, self.case_count())
+    }
+
+    /// Each swept key, with its value in a case.
+    pub fn swept(&self, case: usize) -> Vec<(&String, &Value)> {
+        let (mut swept, mut rest) = (Vec::new(), case);
+        for (key, values) in self.axes().rev() {
+            swept.insert(0, (key, &values[rest % values.len()]));
+            rest /= values.len();
         }
-        found.extend(self.changed_files(older));
-        found
+        swept
     }
 
-    /// The shaders and assets whose contents differ from an `older` run's. A file that has only moved is the same.
-    pub fn changed_files(&self, older: &Self) -> Vec<(String, String, String)> {
-        let only_in = |what: &str,
-                       these: &BTreeMap<String, String>,
-                       those: &BTreeMap<String, String>|
-         -> IndexMap<_, _> {
-            let has_moved = |name: &String, hash: &String| {
-                !those.contains_key(name) && those.values().any(|other| other == hash)
-            };
-            let kept = these.iter().filter(|(name, hash)| !has_moved(name, hash));
-            kept.map(|(name, hash)| (format!("{what} {name}"), hash.chars().take(12).collect())).collect()
-        };
-        let changed = |what, old, new| unequal(&only_in(what, old, new), &only_in(what, new, old));
-        [changed("shader", &older.shaders, &self.shaders), changed("asset", &older.assets, &self.assets)]
-            .concat()
+    /// A whole number of `[measure]` in a case.
+    pub fn measure(&self, case: usize, key: &str) -> Option<u64> {
+        let swept =
+            self.swept(case).into_iter().find(|(swept, _)| swept.strip_prefix("measure.") == Some(key));
+        let value = swept.map(|(_, value)| value).or_else(|| self.experiment.get("measure")?.get(key));
+        value?.as_integer()?.try_into().ok()
     }
-}
-
-fn flatten(prefix: &str, table: &toml::Table) -> IndexMap<String, String> {
-    let entries = table.iter().flat_map(|(name, value)| match value {
-        toml::Value::Table(inner) if !inner.is_empty() => flatten(&format!("{prefix}{name}."), inner),
-        value => [(format!("{prefix}{name}"), value.to_string())].into(),
-    });
-    entries.collect()
-}
-
-fn unequal(old: &IndexMap<String, String>, new: &IndexMap<String, String>) -> Vec<(String, String, String)> {
-    let names = old.keys().chain(new.keys().filter(|name| !old.contains_key(*name)));
-    let shown =
-        |value: Option<&String>| value.map_or("none".into(), |value| value.chars().take(80).collect());
-    names
-        .filter(|name| old.get(*name) != new.get(*name))
-        .map(|name| (name.clone(), shown(old.get(name)), shown(new.get(name))))
-        .collect()
 }

@@ -1,10 +1,14 @@
 //! The rows of the CSV files whose columns are fixed.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
+use csv::StringRecord;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use statrs::statistics::Statistics;
 
+use super::csv_file::{CsvFile, bad_cell};
 use crate::{Error, Result};
 
 /// A user's text in a cell. Where a spreadsheet would take it for a formula, the cell starts with an apostrophe.
@@ -49,106 +53,137 @@ impl From<f64> for Ms {
 /// A row of one of these files.
 pub(crate) trait Row: Serialize + DeserializeOwned {
     const FILE: &'static str;
+    const COLUMNS: &'static [&'static str];
+    /// How many of the last columns a file may lack, since format 1 began without them.
+    const LATER_COLUMNS: usize = 0;
 
-    /// Reads all that the file in `folder` holds, a row at a time.
+    fn case(&self) -> usize;
+    fn round(&self) -> Option<u32>;
+
+    /// Reads the file in `folder`, a row at a time, in whatever order it has now.
     fn read(folder: &Path) -> Result<impl Iterator<Item = Result<Self>>> {
-        let path = folder.join(Self::FILE);
-        let reader = csv::Reader::from_path(&path).map_err(|cause| Error::file(&path, cause))?;
-        Ok(reader.into_deserialize().map(move |row| row.map_err(|cause| Error::file(&path, cause))))
+        let required = &Self::COLUMNS[..Self::COLUMNS.len() - Self::LATER_COLUMNS];
+        Ok(CsvFile::open(&folder.join(Self::FILE), required, false)?.rows(parse))
+    }
+
+    /// The same for a run that is to be resumed. A column of the user's is refused, since it would be lost.
+    fn read_interrupted(folder: &Path) -> Result<impl Iterator<Item = Result<Self>>> {
+        let file = CsvFile::open(&folder.join(Self::FILE), Self::COLUMNS, true)?;
+        if let Some(added) = file.header.iter().find(|column| !Self::COLUMNS.contains(column)) {
+            return Err(Error::file(&file.path, format!("it has gained the column `{added}`"))
+                .help("keep that in a copy of the file"));
+        }
+        Ok(file.rows(parse))
     }
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct FrameRow {
-    pub case: usize,
-    pub variant: Text,
-    pub round: u32,
-    pub frame: u32,
-    pub frame_ms: Ms,
-    pub cpu_ms: Ms,
-    pub gpu_ms: Option<Ms>,
+fn parse<R: Row>(header: &StringRecord, cells: &StringRecord) -> Result<R, String> {
+    cells.deserialize(Some(header)).map_err(|error| match error.kind() {
+        csv::ErrorKind::Deserialize { err, .. } => match err.field() {
+            Some(at) => bad_cell(&header[at as usize], &cells[at as usize], err.kind()),
+            None => err.to_string(),
+        },
+        _ => error.to_string(),
+    })
 }
 
-impl Row for FrameRow {
-    const FILE: &'static str = "frames.csv";
+pub(super) fn to_csv<R: Row>(rows: &[R], with_header: bool) -> Result<Vec<u8>> {
+    let mut writer = csv::WriterBuilder::new().has_headers(with_header).from_writer(Vec::new());
+    rows.iter().try_for_each(|row| writer.serialize(row)).map_err(Error::failed)?;
+    writer.into_inner().map_err(Error::failed)
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct PassRow {
-    pub case: usize,
-    pub variant: Text,
-    pub round: u32,
-    pub frame: u32,
-    pub pass: Text,
-    pub gpu_ms: Ms,
+/// Declares the row of a file. Every row starts with its case.
+macro_rules! row {
+    ($name:ident in $file:literal, round: $round:expr, $(later: $later:literal,)? {
+        $($(#[$meta:meta])* $column:ident: $type:ty,)*
+    }) => {
+        #[derive(Clone, Debug, Serialize, Deserialize)]
+        pub(crate) struct $name {
+            pub case: usize,
+            $($(#[$meta])* pub $column: $type,)*
+        }
+
+        impl Row for $name {
+            const FILE: &'static str = $file;
+            const COLUMNS: &'static [&'static str] = &["case", $(stringify!($column)),*];
+            $(const LATER_COLUMNS: usize = $later;)?
+
+            fn case(&self) -> usize {
+                self.case
+            }
+
+            fn round(&self) -> Option<u32> {
+                ($round as fn(&Self) -> Option<u32>)(self)
+            }
+        }
+    };
 }
 
-impl Row for PassRow {
-    const FILE: &'static str = "passes.csv";
+row!(FrameRow in "frames.csv", round: |row| Some(row.round), {
+    variant: Text,
+    round: u32,
+    frame: u32,
+    frame_ms: Ms,
+    cpu_ms: Ms,
+    gpu_ms: Option<Ms>,
+});
+
+row!(PassRow in "passes.csv", round: |row| Some(row.round), {
+    variant: Text,
+    round: u32,
+    frame: u32,
+    pass: Text,
+    gpu_ms: Ms,
+});
+
+row!(ZoneRow in "zones.csv", round: |row| Some(row.round), {
+    variant: Text,
+    round: u32,
+    frame: u32,
+    zone: Text,
+    cpu_ms: Ms,
+});
+
+row!(ViewRow in "views.csv", round: |_| None, later: 3, {
+    variant: Text,
+    view: usize,
+    frame: u32,
+    azimuth: f32,
+    elevation: f32,
+    flip: Option<f64>,
+    changed_pixels: Option<f64>,
+    flip_far: Option<f64>,
+    coverage: Option<f64>,
+    flip_excess: Option<f64>,
+    excess_x: Option<u32>,
+    excess_y: Option<u32>,
+});
+
+row!(ClockRow in "clocks.csv", round: |row| Some(row.round), {
+    round: u32,
+    graphics_mhz: Option<u32>,
+    memory_mhz: Option<u32>,
+    temperature_c: Option<u32>,
+    #[serde(deserialize_with = "bool_in_any_case")]
+    throttled: Option<bool>,
+});
+
+fn bool_in_any_case<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<bool>, D::Error> {
+    let cell = Option::<String>::deserialize(deserializer)?;
+    cell.map(|cell| cell.to_lowercase().parse().map_err(serde::de::Error::custom)).transpose()
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct ZoneRow {
-    pub case: usize,
-    pub variant: Text,
-    pub round: u32,
-    pub frame: u32,
-    pub zone: Text,
-    pub cpu_ms: Ms,
-}
-
-impl Row for ZoneRow {
-    const FILE: &'static str = "zones.csv";
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct ViewRow {
-    pub case: usize,
-    pub variant: Text,
-    pub view: usize,
-    pub frame: u32,
-    pub azimuth: f32,
-    pub elevation: f32,
-    pub flip: Option<f64>,
-    pub changed_pixels: Option<f64>,
-    pub flip_far: Option<f64>,
-    pub coverage: Option<f64>,
-}
-
-impl Row for ViewRow {
-    const FILE: &'static str = "views.csv";
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct ClockRow {
-    pub case: usize,
-    pub round: u32,
-    pub graphics_mhz: Option<u32>,
-    pub memory_mhz: Option<u32>,
-    pub temperature_c: Option<u32>,
-    pub throttled: Option<bool>,
-}
-
-impl Row for ClockRow {
-    const FILE: &'static str = "clocks.csv";
-}
-
-impl FrameRow {
-    /// The mean of `time` in each round of one variant's frames, if every frame has it.
-    pub fn round_means(frames: &[&Self], time: impl Fn(&Self) -> Option<Ms>) -> Option<Vec<f64>> {
-        let mean = |round: &[&Self]| {
-            round
-                .iter()
-                .map(|frame| Some(time(frame)?.0))
-                .sum::<Option<f64>>()
-                .map(|sum| sum / round.len() as f64)
-        };
-        frames
-            .chunk_by(|a, b| a.round == b.round)
-            .map(mean)
-            .collect::<Option<Vec<_>>>()
-            .filter(|means| !means.is_empty())
+/// The mean of `time` in each round of one variant's frames, in the order of the rounds, if every frame has it.
+pub(crate) fn round_means<'a>(
+    frames: impl IntoIterator<Item = &'a FrameRow>,
+    time: impl Fn(&FrameRow) -> Option<Ms>,
+) -> Option<Vec<f64>> {
+    let mut rounds: BTreeMap<u32, Vec<f64>> = BTreeMap::new();
+    for frame in frames {
+        rounds.entry(frame.round).or_default().push(time(frame)?.0);
     }
+    (!rounds.is_empty()).then(|| rounds.values().map(Statistics::mean).collect())
 }
 
 #[cfg(test)]

@@ -1,19 +1,23 @@
 //! `summary.csv`, whose columns depend on the sweep and the study.
 
+use std::fmt::{self, Display};
 use std::path::Path;
 
+use csv::StringRecord;
 use indexmap::{IndexMap, IndexSet};
-use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use serde::de::value::StrDeserializer;
+use serde::{Deserialize, Serialize};
 
-use super::Text;
+use super::csv_file::{CsvFile, bad_cell};
+use super::{Manifest, Text};
 use crate::statistics::Verdict;
 use crate::{Error, Result};
 
 pub(super) const FILE: &str = "summary.csv";
 
 /// The columns that every summary has after `variant`, measured or not. A study's own follow them.
-const STANDARD: [&str; 22] = [
+const STANDARD: [&str; 25] = [
     "frame_ms",
     "cpu_ms",
     "gpu_ms",
@@ -36,7 +40,36 @@ const STANDARD: [&str; 22] = [
     "gpu_speedup_high",
     "gpu_verdict",
     "rounds_to_settle",
+    "picture",
+    "flip_excess",
+    "same_as",
 ];
+/// The columns that do not hold numbers, but for the swept keys.
+const WORDS: [&str; 5] = ["variant", "verdict", "gpu_verdict", "picture", "same_as"];
+
+/// How a picture compares with the one that it is judged beside, which in a run is the baseline's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Picture {
+    Same,
+    AsTrue,
+    Worse,
+    Differs,
+    Unchecked,
+}
+
+impl Picture {
+    /// Whether a gain in speed has cost, or may have cost, some of the picture.
+    pub fn is_a_cost(self) -> bool {
+        matches!(self, Self::Worse | Self::Differs)
+    }
+}
+
+impl Display for Picture {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
 
 /// Measured numbers by column. What was not measured is absent.
 pub(crate) type Values = IndexMap<String, f64>;
@@ -49,6 +82,10 @@ pub(crate) struct SummaryRow {
     pub variant: String,
     pub verdict: Verdict,
     pub gpu_verdict: Option<Verdict>,
+    /// `None` for a variant that was not measured.
+    pub picture: Option<Picture>,
+    /// An earlier variant that this one resolves to.
+    pub same_as: Option<String>,
     pub values: Values,
 }
 
@@ -61,6 +98,8 @@ impl SummaryRow {
         match (column, self.get(column)) {
             ("verdict", _) => self.verdict.to_string(),
             ("gpu_verdict", _) => self.gpu_verdict.map(|verdict| verdict.to_string()).unwrap_or_default(),
+            ("picture", _) => self.picture.map(|picture| picture.to_string()).unwrap_or_default(),
+            ("same_as", _) => self.same_as.as_deref().map(Text::to_cell).unwrap_or_default(),
             // Counts stay exact, and anything else keeps the seven digits of an `f32`.
             (_, Some(value)) if value.fract() == 0.0 => value.to_string(),
             (_, Some(value)) if value.is_finite() => (value as f32).to_string(),
@@ -109,39 +148,83 @@ impl Summary {
     }
 }
 
-/// Reads the first `most` rows of the summary in `folder`.
-pub(super) fn read(folder: &Path, most: usize) -> Result<Vec<SummaryRow>> {
-    let path = folder.join(FILE);
-    let broken = |cause: &dyn std::fmt::Display| Error::file(&path, cause);
-    let mut reader = csv::Reader::from_path(&path).map_err(|cause| broken(&cause))?;
-    let header = reader.headers().map_err(|cause| broken(&cause))?.clone();
-    let verdict =
-        |cell: &str| Verdict::deserialize(StrDeserializer::<serde::de::value::Error>::new(cell)).ok();
+/// Reads the summary of the finished run in `folder`, in the order that the run wrote it.
+pub(crate) fn read(folder: &Path, manifest: &Manifest) -> Result<Vec<SummaryRow>> {
+    read_before(folder, manifest, usize::MAX)
+}
 
-    let rows = reader.into_records().take(most).enumerate().map(|(at, record)| {
-        let record = record.map_err(|cause| broken(&cause))?;
-        let cells: IndexMap<&str, &str> = header.iter().zip(&record).collect();
-        let row = || {
-            let variant_at = cells.get_index_of("variant")?;
-            let swept = cells
-                .iter()
-                .take(variant_at)
-                .skip(1)
-                .map(|(key, cell)| ((*key).to_owned(), Text::from_cell(cell)));
-            let values = cells
-                .iter()
-                .skip(variant_at + 1)
-                .filter_map(|(column, cell)| Some(((*column).to_owned(), cell.parse().ok()?)));
-            Some(SummaryRow {
-                case: cells.get("case")?.parse().ok()?,
-                swept: swept.collect(),
-                variant: Text::from_cell(cells["variant"]),
-                verdict: verdict(cells.get("verdict")?)?,
-                gpu_verdict: cells.get("gpu_verdict").and_then(|cell| verdict(cell)),
-                values: values.collect(),
-            })
+/// The same for the cases before `end`, of a run that need not be finished.
+pub(super) fn read_before(folder: &Path, manifest: &Manifest, end: usize) -> Result<Vec<SummaryRow>> {
+    let path = folder.join(FILE);
+    let cases = manifest.cases().take_while(|case| *case < end);
+    let expected =
+        cases.flat_map(|case| manifest.image_names.keys().map(move |variant| (case, variant.clone())));
+    let mut rows: IndexMap<_, Option<SummaryRow>> = expected.map(|key| (key, None)).collect();
+    if rows.is_empty() {
+        return Ok(Vec::new());
+    }
+    let fault = |what: &str, case: usize, variant: &str| {
+        Error::file(&path, format!("it has {what} for `{variant}` in case {case}"))
+            .help("its rows may be sorted, but not added, renamed or removed")
+    };
+    let file = CsvFile::open(&path, &["case", "variant", "verdict"], !manifest.complete)?;
+    for row in file.rows(|header, cells| parse(manifest, header, cells)) {
+        let row = row?;
+        match rows.get_mut(&(row.case, row.variant.clone())) {
+            Some(slot @ None) => *slot = Some(row),
+            Some(_) => return Err(fault("two rows", row.case, &row.variant)),
+            None if row.case >= end => {}
+            None => return Err(fault("a row, which run.json does not know of,", row.case, &row.variant)),
+        }
+    }
+    rows.into_iter()
+        .map(|((case, variant), row)| row.ok_or_else(|| fault("no row", case, &variant)))
+        .collect()
+}
+
+fn parse(manifest: &Manifest, header: &StringRecord, cells: &StringRecord) -> Result<SummaryRow, String> {
+    fn word<T: DeserializeOwned>(cells: &IndexMap<&str, &str>, column: &str) -> Result<Option<T>, String> {
+        let parse = |cell: &&str| {
+            T::deserialize(StrDeserializer::<serde::de::value::Error>::new(&cell.trim().to_lowercase()))
+                .map_err(|cause| bad_cell(column, cell, cause))
         };
-        row().ok_or_else(|| broken(&format!("line {} lacks a case, a variant or a verdict", at + 2)))
+        cells.get(column).map(parse).transpose()
+    }
+    let mut cells: IndexMap<&str, &str> =
+        header.iter().zip(cells).filter(|(_, cell)| !cell.is_empty()).collect();
+    let case = cells.shift_remove("case").unwrap_or_default();
+    let case = case.trim().parse().map_err(|cause| bad_cell("case", case, cause))?;
+
+    // A spreadsheet respells numbers and booleans, so these come from the record. The cell has only the end of a path.
+    let swept = manifest.swept(case).into_iter().map(|(key, value)| {
+        let cell = cells.shift_remove(&**key).map(Text::from_cell);
+        let text = match value.as_str() {
+            Some(text) => cell
+                .filter(|cell| cell.contains('/') || Path::new(text).ends_with(cell))
+                .unwrap_or(text.into()),
+            None => value.to_string(),
+        };
+        (key.clone(), text)
     });
-    rows.collect()
+    let swept = swept.collect();
+
+    let mut values = Values::new();
+    for (&column, cell) in cells.iter().filter(|(column, _)| !WORDS.contains(column)) {
+        match cell.trim().parse() {
+            Ok(value) => drop(values.insert(column.to_owned(), value)),
+            // A user's own column is passed over, unless the file is about to be written again.
+            Err(_) if manifest.complete && !STANDARD.contains(&column) => {}
+            Err(cause) => return Err(bad_cell(column, cell, cause)),
+        }
+    }
+    Ok(SummaryRow {
+        case,
+        swept,
+        variant: Text::from_cell(cells.get("variant").ok_or("it names no variant")?),
+        verdict: word(&cells, "verdict")?.ok_or("it has no verdict")?,
+        gpu_verdict: word(&cells, "gpu_verdict")?,
+        picture: word(&cells, "picture")?,
+        same_as: cells.get("same_as").copied().map(Text::from_cell),
+        values,
+    })
 }

@@ -21,6 +21,8 @@ pub struct Camera {
     pub fov: f32,
     /// The distance to the near plane. There is no far plane.
     pub near: f32,
+    /// A technique that skips things beyond some distance must reach at least this far. It is usually 0.
+    pub min_draw_distance: f32,
 }
 
 impl Camera {
@@ -33,7 +35,7 @@ impl Camera {
     pub fn look_along(position: Vec3, direction: Vec3, fov: f32) -> Self {
         let forward = direction.normalize_or(Vec3::NEG_Z);
         let right = forward.cross(Vec3::Y).normalize_or(Vec3::X * -forward.y.signum());
-        Self { position, forward, up: right.cross(forward), fov, near: 0.05 }
+        Self { position, forward, up: right.cross(forward), fov, near: 0.05, min_draw_distance: 0.0 }
     }
 
     /// A camera that looks at `target` from `distance` away. The angles are in degrees: the azimuth from +Z towards
@@ -44,7 +46,14 @@ impl Camera {
             vec3(azimuth.sin() * elevation.cos(), elevation.sin(), azimuth.cos() * elevation.cos())
         };
         let (forward, up) = (-outwards(elevation), outwards(elevation + 90.0));
-        Self { position: target - forward * distance, forward, up, fov, near: distance / 1000.0 }
+        Self {
+            position: target - forward * distance,
+            forward,
+            up,
+            fov,
+            near: distance / 1000.0,
+            min_draw_distance: 0.0,
+        }
     }
 
     /// The unit vector towards the right of the picture.
@@ -186,9 +195,6 @@ impl CameraPath {
             return Err(
                 Error::input("the camera's position and target are the same point").key("camera.target")
             );
-        }
-        if self.position.is_some() && !matches!(self.path, PathKind::Fixed | PathKind::Line) {
-            crate::warn("`camera.position` does nothing unless `camera.path` is `fixed` or `line`");
         }
         Ok(())
     }

@@ -23,6 +23,8 @@ pub struct Target {
     pub colour: Image,
     /// It rests in [`Access::DEPTH`].
     pub depth: Image,
+    /// What the colour starts each frame as.
+    pub background: Vec4,
 }
 
 impl Target {
@@ -31,6 +33,7 @@ impl Target {
         Ok(Self {
             colour: Image::new(gpu, &format!("{name} colour"), ImageDesc::attachment(size, COLOUR_FORMAT))?,
             depth: Image::new(gpu, &format!("{name} depth"), ImageDesc::attachment(size, DEPTH_FORMAT))?,
+            background: BACKGROUND,
         })
     }
 
@@ -91,9 +94,14 @@ impl<'a> Frame<'a> {
             self.commands.barrier(Access::COLOUR | Access::DEPTH, Access::COLOUR | Access::DEPTH);
             (Load::Keep, Load::Keep)
         } else {
-            (Load::Clear(BACKGROUND), Load::Clear(Vec4::ZERO))
+            (Load::Clear(self.target.background), Load::Clear(Vec4::ZERO))
         };
         (Attachment::new(&self.target.colour, colour), Attachment::new(&self.target.depth, depth))
+    }
+
+    /// Whether anything has begun to draw into the target.
+    pub(crate) fn has_used_target(&self) -> bool {
+        self.is_cleared.get()
     }
 
     /// Clears the target, unless something has been drawn into it.

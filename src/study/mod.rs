@@ -6,10 +6,12 @@
 mod registry;
 mod setup;
 mod shape;
+mod switch_use;
 
 use std::fmt::Debug;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
+use std::sync::Arc;
 
 pub use registry::Registry;
 pub(crate) use registry::{Loaded, Registered};
@@ -19,10 +21,11 @@ use serde::{Deserialize, Serialize};
 pub use setup::Setup;
 pub(crate) use setup::{Bill, Cache};
 pub(crate) use shape::{Field, Shape, same_name, settings_from};
+pub use switch_use::SwitchUse;
 
-use crate::Result;
-use crate::gpu::Extension;
+use crate::gpu::{Extension, Gpu};
 use crate::scene::{Camera, CameraPath, Frame, Moment, Stage};
+use crate::{Result, files};
 
 /// A table of an experiment, as a struct.
 ///
@@ -64,6 +67,10 @@ pub trait Study: Sized + 'static {
         Ok(Vec::new())
     }
 
+    /// Says which switches a variant ignores, and which change only the CPU's work, so that a run can warn of a
+    /// setting that has no effect.
+    fn describe_switches(_switches: &Self::Switches, _gpu: &Gpu, _usage: &mut SwitchUse) {}
+
     /// About how many bytes a variant will need, on the host and the device together, so that a run which cannot fit
     /// is refused at once. Only what grows with the scene matters.
     fn memory(_scene: &Self::Scene, _switches: &Self::Switches) -> u64 {
@@ -98,6 +105,19 @@ pub trait Technique {
     /// which halves the time of a slow reference.
     fn is_stateless(&self) -> bool {
         false
+    }
+
+    /// Checks what frame `number` left in the technique's buffers, once the device has finished it. It is called
+    /// after the untimed frames that give pictures and counts. Return [`Error::wrong_image`](crate::Error::wrong_image)
+    /// for a wrong result.
+    fn verify(&mut self, _number: u32) -> Result<()> {
+        Ok(())
+    }
+
+    /// Say false if the alpha that it writes is not the subject's coverage. A pixel then counts as covered if it
+    /// differs from the [`BACKGROUND`](crate::scene::BACKGROUND).
+    fn alpha_is_coverage(&self) -> bool {
+        true
     }
 }
 
@@ -141,6 +161,11 @@ pub struct AssetPath(pub PathBuf);
 
 impl AssetPath {
     pub(crate) const BUILTIN: &'static str = "builtin:";
+
+    /// The file's contents. A run reads them once, so every case gets the same, even if the file is saved meanwhile.
+    pub fn read(&self) -> Result<Arc<[u8]>> {
+        files::read_asset(self)
+    }
 }
 
 impl std::ops::Deref for AssetPath {

@@ -7,8 +7,8 @@ use std::sync::Arc;
 use toml::Table;
 
 use super::shape::settings_from;
-use super::{Setup, Shape, Study, Technique, same_name};
-use crate::gpu::Extension;
+use super::{Setup, Shape, Study, SwitchUse, Technique, same_name};
+use crate::gpu::{Extension, Gpu};
 use crate::scene::{Camera, CameraPath, Moment, Stage};
 use crate::{Error, Result};
 
@@ -32,6 +32,11 @@ impl Registry {
             check: |scene, switches| {
                 let (scene, switches) = (settings_from("scene.", scene)?, settings_from("", switches)?);
                 S::check(&scene, &switches).map(|()| S::memory(&scene, &switches))
+            },
+            switch_use: |switches, gpu| {
+                let mut usage = SwitchUse::default();
+                S::describe_switches(&settings_from("", switches)?, gpu, &mut usage);
+                Ok(usage)
             },
             inputs: |scene| S::inputs(&settings_from("scene.", scene)?),
             load: |scene, setup| Ok(Rc::new(S::load(&settings_from("scene.", scene)?, setup)?)),
@@ -60,6 +65,7 @@ pub(crate) struct Registered {
     pub switches: Shape,
     /// Checks a scene and a variant's switches, and returns the memory that they need.
     pub check: fn(&Table, &Table) -> Result<u64>,
+    pub switch_use: fn(&Table, &Gpu) -> Result<SwitchUse>,
     pub inputs: fn(&Table) -> Result<Vec<PathBuf>>,
     pub load: Load,
 }

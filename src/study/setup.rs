@@ -134,8 +134,12 @@ impl Setup<'_> {
         let shared = match known {
             Some(shared) => shared,
             None => {
-                let shaders =
-                    Shaders { show_overdraw: false, read: RefCell::default(), ..self.shaders.clone() };
+                let shaders = Shaders {
+                    show_overdraw: false,
+                    read: RefCell::default(),
+                    modules: RefCell::default(),
+                    ..self.shaders.clone()
+                };
                 let (value, bill) = self.cache.bill(self.gpu, &shaders, self.size, None, make)?;
                 let shared = Rc::new(Shared { key, value: Rc::new(value), shaders, bill });
                 self.cache.0.borrow_mut().push(shared.clone());
@@ -143,6 +147,7 @@ impl Setup<'_> {
             }
         };
         self.shaders.read.borrow_mut().extend(shared.shaders.read.borrow().clone());
+        self.shaders.modules.borrow_mut().extend(shared.shaders.modules.borrow().clone());
         self.bill.borrow_mut().share(&shared);
         self.shared_ms.update(|ms| ms + start.elapsed().as_secs_f64() * 1e3);
         Ok(shared.value.clone().downcast().expect("the type was checked"))

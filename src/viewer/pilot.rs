@@ -79,7 +79,8 @@ impl Pilot {
     }
 
     fn placed(&self, position: Vec3, forward: Vec3, focus: f32) -> Self {
-        Self { camera: Camera::look_along(position, forward, self.camera.fov), focus }
+        let Camera { fov, min_draw_distance, .. } = self.camera;
+        Self { camera: Camera { min_draw_distance, ..Camera::look_along(position, forward, fov) }, focus }
     }
 }
 

@@ -31,7 +31,14 @@ pub fn save_experiment(folder: &Path, plan: &Plan, free: Option<Pilot>) -> Resul
         }
     }
     files::create_folder(folder)?; // Paths are written relative to it.
-    save_new(folder, &experiment.source.name, "toml", experiment.to_toml(folder).as_bytes())
+    let text = experiment.to_toml(folder);
+    if text.len() as u64 > files::MAX_TEXT_BYTES {
+        let limit = files::MAX_TEXT_BYTES >> 20;
+        return Err(Error::input(format!(
+            "written out, this experiment would pass the limit of {limit} MiB"
+        )));
+    }
+    save_new(folder, &experiment.source.name, "toml", text.as_bytes())
 }
 
 fn save_new(folder: &Path, name: &str, extension: &str, bytes: &[u8]) -> Result<PathBuf> {

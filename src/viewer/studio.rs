@@ -15,7 +15,7 @@ use crate::gpu::{Gpu, GpuOptions, Instruments, Shaders};
 use crate::measure::preflight;
 use crate::player::{Drawn, Lab, Player, Scene};
 use crate::scene::{Camera, View};
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, Result};
 
 /// This many variants stay prepared, so that switching back to one is instant.
 const MAX_SEATS: usize = 8;
@@ -79,7 +79,7 @@ pub fn work(options: &GpuOptions, orders: &Receiver<Order>, tell: &dyn Fn(News))
         for order in orders {
             let delivery = studio.deliver(&order);
             failure = failure
-                .or_else(|| delivery.errors.iter().find(|error| error.kind() == ErrorKind::Failed).cloned());
+                .or_else(|| delivery.errors.iter().find(|error| error.kind().is_failed_check()).cloned());
             tell(News::Delivered(delivery));
         }
         failure.map_or(Ok(()), Err)

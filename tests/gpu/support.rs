@@ -1,10 +1,11 @@
 //! What the tests share: a validated device, experiments, and the command.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use image::RgbaImage;
 use vklab::experiment::{Experiment, Overrides, Source};
-use vklab::gpu::{Gpu, GpuOptions};
+use vklab::gpu::{Gpu, GpuOptions, Shaders};
 use vklab::player::{Lab, Player, Scene};
 
 /// The default device with validation on. Any message fails the submission that caused it.
@@ -65,4 +66,102 @@ pub fn vklab(folder: &Path, arguments: &[&str]) -> assert_cmd::Command {
 pub fn exits(status: i32, command: &mut assert_cmd::Command) -> String {
     let output = command.assert().code(status).get_output().clone();
     String::from_utf8([output.stdout, output.stderr].concat()).unwrap()
+}
+
+pub fn rows(path: &Path) -> Vec<BTreeMap<String, String>> {
+    csv::Reader::from_path(path).unwrap().deserialize().map(Result::unwrap).collect()
+}
+
+pub fn column(path: &Path, name: &str) -> Vec<String> {
+    rows(path).into_iter().map(|row| row[name].clone()).collect()
+}
+
+/// The `run.json` of a result folder.
+pub fn manifest(folder: &Path) -> serde_json::Value {
+    serde_json::from_slice(&std::fs::read(folder.join("run.json")).unwrap()).unwrap()
+}
+
+/// The notes of a result folder, a line each.
+pub fn notes(folder: &Path) -> String {
+    manifest(folder)["notes"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|note| note.as_str().unwrap().to_owned() + "\n")
+        .collect()
+}
+
+/// A variant's row in the first case of a result folder.
+pub fn summary_row(folder: &Path, variant: &str) -> BTreeMap<String, String> {
+    rows(&folder.join("summary.csv")).into_iter().find(|row| row["variant"] == variant).unwrap()
+}
+
+/// The line that a command printed for a variant, in the first table that has one.
+#[track_caller]
+pub fn line_of<'a>(printed: &'a str, variant: &str) -> &'a str {
+    let tables = printed.split_once("variant ").map_or(printed, |(_, tables)| tables);
+    tables
+        .lines()
+        .find(|line| line.split_whitespace().any(|word| word == variant))
+        .unwrap_or_else(|| panic!("{printed}"))
+}
+
+/// Writes a file, and the folders above it.
+pub fn write(path: &Path, contents: impl AsRef<[u8]>) {
+    std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+    std::fs::write(path, contents).unwrap();
+}
+
+/// Writes a shipped shader into a `shaders` folder, with `from` replaced by `to`.
+pub fn edit_shader(folder: &Path, name: &str, from: &str, to: &str) {
+    let source = Shaders::default().source(name).unwrap();
+    assert!(source.contains(from), "{name} has no {from}");
+    write(&folder.join(name), source.replace(from, to));
+}
+
+/// Copies the files of a result folder, and the folders in it.
+pub fn copy_folder(from: &Path, to: &Path) {
+    for entry in
+        walkdir::WalkDir::new(from).into_iter().map(Result::unwrap).filter(|entry| entry.path().is_file())
+    {
+        write(&to.join(entry.path().strip_prefix(from).unwrap()), std::fs::read(entry.path()).unwrap());
+    }
+}
+
+/// A glTF file of one upright square of this side, whose material has this alpha.
+pub fn square_model(side: f32, alpha: f32) -> String {
+    use base64::Engine;
+    let corners = [[0.0, 0.0], [1.0, 0.0], [1.0, 1.0], [1.0, 1.0], [0.0, 1.0], [0.0, 0.0]]
+        .map(|[x, y]| [x * side, y * side, 0.0]);
+    let data = base64::engine::general_purpose::STANDARD.encode(bytemuck::cast_slice(&corners));
+    let model = serde_json::json!({
+        "asset": { "version": "2.0" },
+        "scenes": [{ "nodes": [0] }],
+        "nodes": [{ "mesh": 0 }],
+        "meshes": [{ "primitives": [{ "attributes": { "POSITION": 0 }, "material": 0 }] }],
+        "materials": [{ "alphaMode": "MASK", "doubleSided": true, "pbrMetallicRoughness": { "baseColorFactor": [1, 1, 1, alpha] } }],
+        "accessors": [{ "bufferView": 0, "componentType": 5126, "count": 6, "type": "VEC3" }],
+        "bufferViews": [{ "buffer": 0, "byteLength": 72 }],
+        "buffers": [{ "byteLength": 72, "uri": format!("data:application/octet-stream;base64,{data}") }],
+    });
+    model.to_string()
+}
+
+/// Gives each variant of a result folder the time that `ms` says, in frames and in each pass, with a little noise.
+pub fn retime(folder: &Path, ms: impl Fn(&str) -> f64) {
+    for (file, column) in [("frames.csv", "frame_ms"), ("passes.csv", "gpu_ms"), ("summary.csv", "frame_ms")]
+    {
+        let mut reader = csv::Reader::from_path(folder.join(file)).unwrap();
+        let header = reader.headers().unwrap().clone();
+        let mut writer = csv::Writer::from_writer(Vec::new());
+        writer.write_record(&header).unwrap();
+        for (at, mut row) in rows(&folder.join(file)).into_iter().enumerate() {
+            let noise = if file == "summary.csv" { 0.0 } else { 0.0002 * (at as f64).sin() };
+            if !row[column].is_empty() {
+                row.insert(column.into(), (ms(&row["variant"]) * (1.0 + noise)).to_string());
+            }
+            writer.write_record(header.iter().map(|column| &row[column])).unwrap();
+        }
+        write(&folder.join(file), writer.into_inner().unwrap());
+    }
 }

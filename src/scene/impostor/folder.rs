@@ -16,7 +16,7 @@ use crate::gpu::{Gpu, Shaders};
 use crate::scene::BACKGROUND;
 use crate::scene::model::texels::{Grid, decode_srgb, encode_srgb};
 use crate::scene::model::{Bounds, Model, Sphere};
-use crate::{Error, Result, files};
+use crate::{Error, Result, files, snapshot};
 
 const FORMAT: &str = "vklab-impostor";
 const VERSION: u64 = 1;
@@ -85,7 +85,6 @@ pub fn write_folder(
             Error::file(source, "this is a bake already").help("name the model that it was baked from")
         );
     }
-    files::create_folder(folder)?;
     let real = |path: &Path| path.canonicalize().ok();
     if model.files.iter().any(|file| real(file).as_deref().and_then(Path::parent) == real(folder).as_deref())
     {
@@ -93,6 +92,11 @@ pub fn write_folder(
             .help("choose another folder"));
     }
     let (atlas, texels) = Atlas::bake_with_texels(gpu, shaders, model, switches)?;
+    if texels.iter().all(|tile| tile[0][0].texels.iter().all(|colour| colour[3] == 0)) {
+        return Err(Error::file(source, "nothing of this model is visible, so its atlas would be empty")
+            .help("look at the alpha of its materials, textures and vertex colours"));
+    }
+    files::create_folder(folder)?;
     let write = |name: String, bytes: &[u8]| files::replace(&folder.join(name), bytes);
     // Without its manifest, a folder that is half replaced cannot pass for a whole one.
     let _ = fs::remove_file(folder.join(MANIFEST));
@@ -144,13 +148,14 @@ pub fn write_folder(
 impl Manifest {
     /// The folder that `path` stands for, if it is one or is the manifest in one.
     pub fn folder_at(path: &Path) -> Option<&Path> {
-        if path.is_dir() { Some(path) } else { path.parent().filter(|_| path.ends_with(MANIFEST)) }
+        let is_folder = snapshot::file_type(path).is_some_and(|found| found.is_dir());
+        if is_folder { Some(path) } else { path.parent().filter(|_| path.ends_with(MANIFEST)) }
     }
 
     /// Reads the manifest of a baked folder.
     pub fn read(folder: &Path) -> Result<Self> {
         let path = folder.join(MANIFEST);
-        if !path.is_file() {
+        if snapshot::file_type(&path).is_none() {
             return Err(Error::file(folder, format!("this folder holds no {MANIFEST}"))
                 .help("name a .gltf or .glb file, or a folder that `vklab bake` wrote"));
         }
@@ -216,7 +221,7 @@ impl Manifest {
         let paths = TEXTURES.map(|name| folder.join(format!("{name}.ktx2")));
         let [colours, normals] = [0, 1].map(|texture| {
             let path = &paths[texture];
-            let file = fs::read(path).map_err(|cause| Error::file(path, cause))?;
+            let file = files::read_asset(path)?;
             ktx::read(&file, atlas.shapes()[texture]).map_err(|error| error.context(path.display()))
         });
         (atlas.colours, atlas.normals) = (colours?, normals?);
@@ -248,7 +253,7 @@ fn path_from(folder: &Path, source: &Path) -> String {
 fn hash_files(model: &Model) -> Result<String> {
     let mut hash = Sha256::new();
     for path in &model.files {
-        hash.update(fs::read(path).map_err(|cause| Error::file(path, cause))?);
+        hash.update(files::read_asset(path)?);
     }
     Ok(files::hex(&hash.finalize()))
 }

@@ -359,6 +359,11 @@ impl ImpostorSwitches {
         }
     }
 
+    /// The names of all the switches.
+    pub fn names() -> Vec<String> {
+        toml::Table::try_from(Self::default()).expect("switches are a table").keys().cloned().collect()
+    }
+
     /// The definitions that `impostor/sample.glsl` needs.
     pub fn defines(&self) -> Defines {
         let bake = &self.bake;

@@ -4,7 +4,7 @@ mod data;
 mod gltf;
 mod mesh;
 mod mipmaps;
-pub(super) mod texels;
+pub(crate) mod texels;
 
 use std::path::Path;
 

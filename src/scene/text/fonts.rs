@@ -8,7 +8,7 @@ use cosmic_text::fontdb::{Database, ID, Source};
 use cosmic_text::{FontSystem, Weight};
 use dejavu::sans_condensed;
 
-use crate::{Error, Result};
+use crate::{Error, Result, files};
 
 /// The built-in font and its fallbacks. The system's fonts are never read, so text is the same on every
 /// machine. Clones share their data, and the record of what was missing.
@@ -36,7 +36,7 @@ impl Fonts {
 
     /// Adds a TrueType or OpenType font or collection, for the characters that earlier fonts lack.
     pub fn add_file(&mut self, path: &Path) -> Result<()> {
-        let bytes = std::fs::read(path).map_err(|cause| Error::file(path, cause))?;
+        let bytes = files::read_asset(path)?;
         let faces = self.database.load_font_source(Source::Binary(Arc::new(bytes)));
         if !faces.iter().any(|&id| cosmic_text::Font::new(&self.database, id, Weight::NORMAL).is_some()) {
             return Err(Error::file(path, "not a font").help("give a .ttf, .otf or .ttc file"));

@@ -51,9 +51,9 @@ pub use self::storage::Storage;
 #[doc(hidden)]
 pub use self::storage::{Binner, Bins, Ordered, Queue, SortedKeys};
 use crate::Result;
-use crate::gpu::{Depth, Graphics, Pipeline};
+use crate::gpu::{Depth, Gpu, Graphics, Pipeline};
 use crate::scene::{Camera, CameraPath, Frame, Moment, Stage};
-use crate::study::{Setup, Study, Technique};
+use crate::study::{Setup, Study, SwitchUse, Technique};
 
 /// The `[scene]` table.
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -95,6 +95,15 @@ impl Study for Features {
     const ALTERNATIVES: &'static [&'static str] = &["count", "orders"];
     type Scene = Scene;
     type Switches = Switches;
+
+    fn describe_switches(switches: &Switches, _: &Gpu, usage: &mut SwitchUse) {
+        usage.affect_only_time(&["storage"]);
+        usage.ignore_if(
+            switches.storage != StorageKind::Bins,
+            &["cull_faces"],
+            "it needs `storage = \"bins\"`",
+        );
+    }
 
     fn memory(scene: &Scene, switches: &Switches) -> u64 {
         // A node of the crowd has about twelve faces, which only `bins` does not upload.

@@ -26,10 +26,11 @@ pub use species::{Forest, Species};
 pub use switches::Switches;
 
 use crate::Result;
+use crate::gpu::Gpu;
 use crate::scene::impostor::Subject;
 use crate::scene::landscape::{Landscape, Terrain};
 use crate::scene::{Frame, Stage};
-use crate::study::{AssetPath, Setup, Study, Technique};
+use crate::study::{AssetPath, Setup, Study, SwitchUse, Technique};
 
 crate::techniques! {
     /// How impostors reach the screen.
@@ -143,6 +144,10 @@ impl Study for ForestStudy {
 
     fn check(scene: &Scene, switches: &Switches) -> Result<()> {
         switches.check(scene.models().count())
+    }
+
+    fn describe_switches(switches: &Switches, gpu: &Gpu, usage: &mut SwitchUse) {
+        switches.describe(gpu, usage);
     }
 
     fn inputs(scene: &Scene) -> Result<Vec<PathBuf>> {

@@ -63,7 +63,7 @@ impl Technique for SortedForest {
         if let Some(polygons) = &self.polygons {
             polygons.draw(frame, &self.visible)?;
         }
-        self.visible.check(frame)
+        self.visible.check(frame, false)
     }
 
     fn is_stateless(&self) -> bool {

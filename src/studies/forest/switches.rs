@@ -4,10 +4,13 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Billboard;
+use crate::gpu::Gpu;
 use crate::scene::impostor::{
     BakeSwitches, Coverage, Framing, ImpostorSwitches, Projection, Quad, TileChoice,
 };
 use crate::scene::model::LeafMipmaps;
+use crate::studies::impostor::describe_impostor;
+use crate::study::SwitchUse;
 use crate::{Error, Result};
 
 /// The `[technique]` table.
@@ -69,6 +72,33 @@ impl Default for Switches {
 }
 
 impl Switches {
+    /// `wide_bins` and `compute_pixels`, as they are on this device.
+    pub(super) fn tile_paths(&self, gpu: &Gpu) -> [bool; 2] {
+        [self.wide_bins, self.compute_pixels].map(|switch| switch.unwrap_or(!gpu.is_software()))
+    }
+
+    /// Says which of them the chosen technique ignores.
+    pub(super) fn describe(&self, gpu: &Gpu, usage: &mut SwitchUse) {
+        use Billboard::{Cpu, Gpu, MeshShader, None, Sorted, Tiles};
+        // Techniques are listed by name, so that one which is added later is not said to ignore anything.
+        let is_one_of = |techniques: &[Billboard]| techniques.contains(&self.billboard);
+        let is_all_impostors =
+            is_one_of(&[Cpu, Gpu, Tiles]) || is_one_of(&[Sorted, MeshShader]) && self.mesh_pixels.is_none();
+        describe_impostor(&self.impostor, is_one_of(&[None]), usage);
+        usage.ignore_if(is_one_of(&[Cpu, Gpu]), &["cull"], "the billboards `cpu` and `gpu` never cull");
+        usage.ignore_if(
+            is_one_of(&[Cpu, Gpu, Sorted, MeshShader, None]),
+            &["merge_pixels", "view_table", "masks", "early_out", "occlusion", "wide_bins", "compute_pixels"],
+            "it needs `billboard = \"tiles\"`",
+        );
+        usage.ignore_if(is_one_of(&[Tiles]), &["cutout", "tile_choice"], "`tiles` draws no polygons");
+        usage.ignore_if(is_all_impostors || is_one_of(&[None]), &["fade"], "it needs `mesh_pixels`");
+        usage.ignore_if(is_all_impostors, &["leaf_mipmaps"], "it is for meshes");
+        let [wide_bins, compute_pixels] = self.tile_paths(gpu);
+        usage.defaults_to("wide_bins", wide_bins);
+        usage.defaults_to("compute_pixels", compute_pixels);
+    }
+
     /// Refuses a combination that makes no sense for a forest of this many species.
     pub fn check(&self, species: usize) -> Result<()> {
         use Billboard::{Cpu, Gpu, MeshShader, Sorted, Tiles};

@@ -244,12 +244,17 @@ impl Visible {
         self.lists.part((list * size_of::<List>()) as u64 + 12, 4)
     }
 
-    /// Fails the frame if any of its passes so far could not list a tree.
-    pub fn check(&self, frame: &Frame<'_>) -> Result<()> {
-        frame.fail_unless_zero(
-            &self.faults,
-            "a list of trees overflowed, so some would be missing from the picture",
-        )
+    /// Fails the frame if any of its passes so far could not list a tree. That is a fault, unless a list was made
+    /// shorter than its budget in order to stay within a limit.
+    pub fn check(&self, frame: &Frame<'_>, is_at_limit: bool) -> Result<()> {
+        if is_at_limit {
+            frame.unsupported_unless_zero(&self.faults, "the tiles' lists of trees overflowed their limit")
+        } else {
+            frame.fail_unless_zero(
+                &self.faults,
+                "a list of trees overflowed, so some are missing from the picture",
+            )
+        }
     }
 }
 

@@ -12,10 +12,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
+use crate::gpu::Gpu;
 use crate::scene::Stage;
-use crate::scene::impostor::{Atlas, ImpostorSwitches, Subject};
+use crate::scene::impostor::{Atlas, ImpostorSwitches, Projection, Subject};
 use crate::scene::model::LeafMipmaps;
-use crate::study::{AssetPath, Setup, Study, Technique};
+use crate::study::{AssetPath, Setup, Study, SwitchUse, Technique};
 use copies::{Instance, Placement};
 
 /// The `[scene]` table.
@@ -76,6 +77,11 @@ impl Study for Impostors {
         if switches.draw == Draw::Impostor { switches.impostor.check() } else { Ok(()) }
     }
 
+    fn describe_switches(switches: &Switches, _: &Gpu, usage: &mut SwitchUse) {
+        describe_impostor(&switches.impostor, switches.draw == Draw::Mesh, usage);
+        usage.ignore_if(switches.draw == Draw::Impostor, &["leaf_mipmaps"], "it is for meshes");
+    }
+
     fn inputs(scene: &Scene) -> Result<Vec<PathBuf>> {
         Ok(Subject::open(&scene.model, scene.seed)?.files)
     }
@@ -98,6 +104,15 @@ impl Study for Impostors {
     fn prepare(self: Rc<Self>, switches: &Switches, setup: &Setup<'_>) -> Result<Box<dyn Technique>> {
         switches.draw.prepare(&self, switches, setup)
     }
+}
+
+/// Says which of an impostor's switches a variant ignores, for any study.
+pub fn describe_impostor(switches: &ImpostorSwitches, draws_only_meshes: bool, usage: &mut SwitchUse) {
+    let mut names = ImpostorSwitches::names();
+    names.retain(|name| name != "normal_maps");
+    usage.ignore_if(draws_only_meshes, &names, "it is for impostors, and only meshes are drawn");
+    let has_parallax = switches.projection == Projection::Parallax;
+    usage.ignore_if(!has_parallax, &["parallax_steps"], "it needs `projection = \"parallax\"`");
 }
 
 /// The atlas of `subject`, for any study. It reports `atlas_bytes` and `bake_ms`, and variants that bake alike share

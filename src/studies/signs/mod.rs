@@ -29,13 +29,16 @@ use self::sign::{Sign, VIEW_DISTANCE};
 use self::survey::Survey;
 use self::text::Store;
 use self::tour::Tour;
-use crate::Result;
+use crate::gpu::Gpu;
 use crate::scene::text::Fonts;
 use crate::scene::{Camera, CameraPath, Frame, Moment, PathKind, Stage};
-use crate::study::{Setup, Study, Technique};
+use crate::study::{Setup, Study, SwitchUse, Technique};
+use crate::{Result, warn};
 
-/// The radius of the most that `orbit` frames. From further away, signs would be out of range.
+/// The radius of the most that `orbit` can frame with every sign in the game's range.
 const FRAMED_RADIUS: f32 = VIEW_DISTANCE / 4.0;
+/// The radius of the largest build that `orbit` shows whole. In a larger one, a sign would be about a pixel.
+const MAX_WHOLE_RADIUS: f32 = 256.0;
 
 /// A scene of signs, with no backdrop.
 pub struct Signs {
@@ -44,6 +47,8 @@ pub struct Signs {
     stage: Stage,
     /// What `walk` follows, unless the signs are generated.
     tour: Option<Tour>,
+    /// All of a build that is larger than `stage`.
+    whole: Option<Stage>,
 }
 
 impl Signs {
@@ -70,7 +75,25 @@ impl Signs {
         let level = low.y.max(stage.centre.y - 1.7);
         let stage = Stage { ground: Rc::new(move |_| level), ..stage };
         let signs = EditedSigns::new(signs, scene.edits, scene.seed.into());
-        Ok(Self { signs, fonts: scene.load_fonts()?, stage, tour })
+        let whole = (tour.is_some() && radius > FRAMED_RADIUS).then(|| Stage::sphere(centre, radius));
+        Ok(Self { signs, fonts: scene.load_fonts()?, stage, tour, whole })
+    }
+
+    /// The camera of a path that frames the scene. It draws a large build whole, beyond the game's range.
+    fn framing_camera(&self, path: &CameraPath, moment: Moment) -> Camera {
+        let path = CameraPath { fov: path.fov.or(Some(60.0)), ..path.clone() };
+        let is_placed = path.distance.is_some() || path.target.is_some() || path.position.is_some();
+        match self.whole.as_ref().filter(|_| !is_placed && path.path != PathKind::Walk) {
+            Some(whole) if whole.radius <= MAX_WHOLE_RADIUS => {
+                let camera = path.camera(whole, moment);
+                Camera { min_draw_distance: camera.position.distance(whole.centre) + whole.radius, ..camera }
+            }
+            Some(_) => {
+                warn("the build is too large to be shown whole. `camera.target` chooses the part that is");
+                path.camera(&self.stage, moment)
+            }
+            None => path.camera(&self.stage, moment),
+        }
     }
 }
 
@@ -83,6 +106,10 @@ impl Study for Signs {
 
     fn check(scene: &Scene, _: &Switches) -> Result<()> {
         scene.listed_signs().map(drop)
+    }
+
+    fn describe_switches(switches: &Switches, _: &Gpu, usage: &mut SwitchUse) {
+        switches.describe(usage);
     }
 
     fn inputs(scene: &Scene) -> Result<Vec<PathBuf>> {
@@ -116,17 +143,16 @@ impl Study for Signs {
             // The usual height and field of view would leave every sign out of range.
             (PathKind::Fly, _) => CameraPath { height: path.height.or(Some(FRAMED_RADIUS)), ..path.clone() }
                 .camera(&self.stage, moment),
-            _ => CameraPath { fov: path.fov.or(Some(60.0)), ..path.clone() }.camera(&self.stage, moment),
+            _ => self.framing_camera(path, moment),
         }
     }
 
     fn prepare(self: Rc<Self>, switches: &Switches, setup: &Setup<'_>) -> Result<Box<dyn Technique>> {
         let signs = self.signs.fork();
-        let is_resident = switches.text && switches.layout == Layout::Resident;
         let store =
-            is_resident.then(|| Store::new(signs.signs(), &self.fonts, switches, setup)).transpose()?;
-        let is_surveyed = is_resident || switches.boards != BoardStyle::Instanced;
-        let survey = is_surveyed.then(|| Survey::new(signs.signs(), switches, setup)).transpose()?;
+            switches.has_resident_text().then(|| Store::new(signs.signs(), &self.fonts, switches, setup));
+        let survey = switches.culls_on_device().then(|| Survey::new(signs.signs(), switches, setup));
+        let (store, survey) = (store.transpose()?, survey.transpose()?);
         let mut layers = vec![boards::prepare(signs.signs(), switches, setup)?];
         layers.extend(text::prepare(signs.signs(), &self.fonts, switches, setup)?);
         Ok(Box::new(Painter { signs, store, survey, layers }))

@@ -10,7 +10,7 @@ use super::facing::FacingRule;
 use super::generate;
 use super::sign::{Dye, Facing, Kind, MAX_COORDINATE, MAX_SIGNS, Side, Sign};
 use crate::scene::text::{Fonts, Span};
-use crate::study::AssetPath;
+use crate::study::{AssetPath, SwitchUse};
 use crate::{Error, Result};
 
 const DEFAULT_COUNT: u32 = 10_000;
@@ -196,12 +196,38 @@ impl Default for Switches {
 }
 
 impl Switches {
+    pub(super) fn has_resident_text(&self) -> bool {
+        self.text && self.layout == Layout::Resident
+    }
+
+    /// Whether the device finds the signs that are in view.
+    pub(super) fn culls_on_device(&self) -> bool {
+        self.has_resident_text() || self.boards != BoardStyle::Instanced
+    }
+
+    fn can_paint_sides(&self) -> bool {
+        self.has_resident_text() && self.boards != BoardStyle::Instanced
+    }
+
     /// Whether `side_quads` takes effect.
     pub(super) fn paints_sides(&self) -> bool {
-        self.text
-            && self.side_quads > 0.0
-            && self.layout == Layout::Resident
-            && self.boards != BoardStyle::Instanced
+        self.can_paint_sides() && self.side_quads > 0.0
+    }
+
+    /// Says which of them are ignored.
+    pub(super) fn describe(&self, usage: &mut SwitchUse) {
+        usage.affect_only_time(&["facing", "skip_blank", "layout"]);
+        usage.ignore_if(!self.text, &["facing", "skip_blank", "layout", "outline"], "no text is drawn");
+        usage.ignore_if(
+            !self.can_paint_sides(),
+            &["side_quads"],
+            "it needs `resident` text, and boards that are not `instanced`",
+        );
+        usage.ignore_if(
+            !self.culls_on_device(),
+            &["occlusion"],
+            "it needs `resident` text, or boards that are not `instanced`",
+        );
     }
 
     /// The variant `tuned`.

@@ -6,7 +6,7 @@ use glam::{IVec3, Vec3, vec3};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::scene::Frustum;
+use crate::scene::View;
 use crate::scene::text::Span;
 
 /// The most signs that a scene may hold.
@@ -17,6 +17,16 @@ pub const MAX_COORDINATE: i32 = 16_000;
 pub const VIEW_DISTANCE: f32 = 64.0;
 /// A sphere round the centre of a block that holds any sign in it.
 pub const BOUNDING_RADIUS: f32 = 0.8;
+
+/// The signs that `view` shows, with their indices: those that are near enough, and in the frustum. Every variant
+/// skips the others.
+pub fn in_view<'a>(signs: &'a [Sign], view: &View) -> impl Iterator<Item = (usize, &'a Sign)> + use<'a> {
+    let (frustum, range) = (view.frustum(), VIEW_DISTANCE.max(view.cull_camera.min_draw_distance));
+    signs.iter().enumerate().filter(move |(_, sign)| {
+        frustum.sees_sphere(sign.centre(), BOUNDING_RADIUS)
+            && sign.centre().distance_squared(frustum.eye) <= range * range
+    })
+}
 
 /// One sign.
 #[derive(Clone, Debug, PartialEq)]
@@ -51,13 +61,6 @@ impl Sign {
     /// The centre of its block.
     pub fn centre(&self) -> Vec3 {
         self.at.as_vec3() + 0.5
-    }
-
-    /// Whether it is near enough, and in the frustum. Every variant skips the others.
-    #[inline]
-    pub fn is_in_view(&self, frustum: &Frustum) -> bool {
-        frustum.sees_sphere(self.centre(), BOUNDING_RADIUS)
-            && self.centre().distance_squared(frustum.eye) <= VIEW_DISTANCE * VIEW_DISTANCE
     }
 
     /// The direction that its front faces.

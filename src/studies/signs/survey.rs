@@ -15,6 +15,7 @@ shader_struct! {
     struct Sight {
         clip_from_relative: [f32; 16],
         words_a_row: u32,
+        min_draw_distance: f32,
     }
 }
 
@@ -68,7 +69,9 @@ impl Survey {
         let clip_from_relative =
             frame.view.through(frame.view.cull_camera).clip_from_relative().to_cols_array();
         let pass = frame.pass("survey");
-        pass.provide("sight", &pass.upload(&[Sight { clip_from_relative, words_a_row: self.words_a_row }])?);
+        let min_draw_distance = frame.view.cull_camera.min_draw_distance;
+        let sight = Sight { clip_from_relative, words_a_row: self.words_a_row, min_draw_distance };
+        pass.provide("sight", &pass.upload(&[sight])?);
         pass.provide("parts", &self.parts.texels);
         pass.write_buffer(&self.totals, &[0_u32, 1, 1, 0])?;
         pass.fill_buffer(&self.mask.buffer, 0);

@@ -13,8 +13,9 @@ use super::features::{self, Dispatcher, Game};
 use super::forest::{self, ForestStudy};
 use super::signs::{self, Signs};
 use crate::Result;
+use crate::gpu::Gpu;
 use crate::scene::{Frame, Stage};
-use crate::study::{AssetPath, Setup, Study, Technique};
+use crate::study::{AssetPath, Setup, Study, SwitchUse, Technique};
 
 /// The radius of the level clearing, which holds the signs and a crowd of up to about 8,000 nodes.
 const CLEARING: f32 = 62.0;
@@ -99,6 +100,14 @@ impl Study for World {
         ForestStudy::check(&scene.forest(CLEARING), &switches.forest)?;
         Signs::check(&scene.village(), &switches.signs)?;
         features::Features::check(&scene.crowd(), &switches.features)
+    }
+
+    fn describe_switches(switches: &Switches, gpu: &Gpu, usage: &mut SwitchUse) {
+        usage.within("forest", |usage| ForestStudy::describe_switches(&switches.forest, gpu, usage));
+        usage.within("signs", |usage| Signs::describe_switches(&switches.signs, gpu, usage));
+        usage.within("features", |usage| {
+            features::Features::describe_switches(&switches.features, gpu, usage)
+        });
     }
 
     fn inputs(scene: &Scene) -> Result<Vec<PathBuf>> {

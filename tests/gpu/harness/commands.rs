@@ -84,43 +84,6 @@ fn a_run_names_no_home_or_user_and_repeats_from_its_record() {
     assert!(!found.contains("differs"), "{found}");
 }
 
-/// Copies a run, and gives each variant's frames the time that `ms` says, with a little noise.
-fn retimed(folder: &Path, name: &str, ms: impl Fn(&str) -> f64) {
-    std::fs::create_dir(folder.join(name)).unwrap();
-    for file in ["run.json", "summary.csv"] {
-        std::fs::copy(folder.join("real").join(file), folder.join(name).join(file)).unwrap();
-    }
-    let lines = rows(&folder.join("real/frames.csv")).into_iter().enumerate().map(|(at, row)| {
-        let time = ms(&row["variant"]) * (1.0 + 0.002 * (at as f64).sin());
-        format!("0,{},{},{},{time},0.1,\n", row["variant"], row["round"], row["frame"])
-    });
-    std::fs::write(
-        folder.join(name).join("frames.csv"),
-        header(&folder.join("real/frames.csv")) + "\n" + &lines.collect::<String>(),
-    )
-    .unwrap();
-}
-
-#[test]
-fn compare_fails_on_a_regression_and_on_nothing_else() {
-    let folder = tempfile::tempdir().unwrap();
-    exits(0, &mut vklab(folder.path(), &brief(&["--only=double", "--out=real"])));
-    let times = |base: f64, double: f64| move |variant: &str| if variant == "double" { double } else { base };
-    retimed(folder.path(), "old", times(10.0, 20.0));
-    for (name, base, double, status, words) in [
-        ("regressed", 10.0, 24.0, 1, "regression"),
-        ("improved", 10.0, 15.0, 0, "improvement"),
-        ("slower machine", 15.0, 30.0, 0, "no change shown"),
-        ("faster baseline", 5.0, 20.0, 0, "the baseline moved"),
-    ] {
-        retimed(folder.path(), name, times(base, double));
-        let printed =
-            exits(status, &mut vklab(folder.path(), &["compare", "old", name, "--fail-on-regression"]));
-        assert!(printed.lines().any(|line| line.contains("double") && line.contains(words)), "{printed}");
-    }
-    exits(0, &mut vklab(folder.path(), &["compare", "old", "regressed"]));
-}
-
 #[test]
 fn list_and_devices_describe_what_there_is() {
     let here = Path::new(".");

@@ -4,7 +4,7 @@ use glam::uvec2;
 use vklab::ErrorKind;
 use vklab::gpu::{
     Access, Account, Buffer, Defines, Extension, Feature, Gpu, GpuOptions, Image, ImageDesc, Memory,
-    Pipeline, Shaders, check_layout, vk,
+    Pipeline, Shaders, Table, check_layout, vk,
 };
 
 use super::probe;
@@ -62,6 +62,62 @@ fn a_missing_barrier_fails_under_validation() {
 }
 
 #[test]
+fn each_missing_barrier_round_a_shader_fails_under_validation() {
+    let head = "#version 460\nlayout(binding = 1) buffer Words { uint words[]; };\n";
+    let (shaders, _folder) = shaders(&[
+        ("write.comp", &format!("{head}void main() {{ words[0] = 1; words[1] = 1; words[2] = 1; }}")),
+        (
+            "add.comp",
+            &format!(
+                "{head}layout(binding = 2) readonly buffer Terms {{ uint terms[]; }};\nvoid main() {{ words[3] += terms[0]; }}"
+            ),
+        ),
+        (
+            "fetch.comp",
+            &format!(
+                "{head}layout(binding = 2) uniform usamplerBuffer texels;\nvoid main() {{ words[0] = texelFetch(texels, 0).x; }}"
+            ),
+        ),
+    ]);
+    for (hazard, has_barrier) in
+        ["compute", "texel", "indirect", "fill"].into_iter().flat_map(|each| [(each, true), (each, false)])
+    {
+        let gpu = gpu();
+        let [write, add, fetch] = ["write.comp", "add.comp", "fetch.comp"]
+            .map(|name| Pipeline::compute(&gpu, &shaders, name, &Defines::new()).unwrap());
+        let [shared, other] = ["shared", "other"].map(|name| Table::<1>::new(&gpu, name, 16).unwrap());
+        let outcome = gpu.run("race", |commands| {
+            if hazard == "fill" {
+                commands.fill_buffer(&shared.buffer, 1);
+            } else {
+                commands.bind(&write, &[("Words", &shared.buffer)])?;
+                commands.dispatch([1, 1, 1]);
+            }
+            if has_barrier {
+                commands.barrier(Access::COMPUTE | Access::COPY_TO, Access::COMPUTE | Access::INDIRECT);
+            }
+            match hazard {
+                "texel" => commands.bind(&fetch, &[("Words", &other.buffer), ("texels", &shared.texels)])?,
+                "indirect" => commands.bind(&write, &[("Words", &other.buffer)])?,
+                _ => commands.bind(&add, &[("Words", &other.buffer), ("Terms", &shared.buffer)])?,
+            }
+            if hazard == "indirect" {
+                commands.dispatch_indirect(&shared.buffer)
+            } else {
+                commands.dispatch([1, 1, 1])
+            }
+            Ok(())
+        });
+        match outcome {
+            Err(error) => {
+                assert!(!has_barrier && error.message().contains("_AFTER_WRITE"), "{hazard}: {error}")
+            }
+            Ok(()) => assert!(has_barrier, "the hazard `{hazard}` went unseen"),
+        }
+    }
+}
+
+#[test]
 fn a_raised_flag_fails_the_submission() {
     let gpu = gpu();
     let flags = Buffer::with_data(&gpu, "flags", &[0u32, 3]).unwrap();
@@ -100,6 +156,16 @@ fn an_error_in_an_include_shows_that_file_and_line() {
         "{message}"
     );
     assert_eq!(compile(Defines::new().with("nothing", "0.0")), Ok(()));
+}
+
+#[test]
+fn a_shader_with_no_version_or_an_ancient_one_gets_a_short_answer() {
+    let (shaders, _folder) =
+        shaders(&[("none.comp", "void main() {}"), ("old.comp", " # version 140\nvoid main() {}")]);
+    for name in ["none.comp", "old.comp"] {
+        let error = Pipeline::compute(&gpu(), &shaders, name, &Defines::new()).err().unwrap();
+        assert!(error.to_string().contains("start it with `#version 460`"), "{error}");
+    }
 }
 
 #[test]

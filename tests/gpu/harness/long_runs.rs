@@ -7,7 +7,7 @@ use std::time::Duration;
 use rand::{RngExt, SeedableRng};
 
 use super::{brief, column, manifest, rows};
-use crate::support::{exits, vklab};
+use crate::support::{exits, notes, vklab};
 
 fn sweep<'a>(more: &[&'a str]) -> Vec<&'a str> {
     brief(&[&["--only=double", "--set=measure.rounds=12", "--set=scene.steps=[100,200,300]"], more].concat())
@@ -134,4 +134,20 @@ fn shards_share_out_whole_cases() {
     let [first, second, empty] = ["1/2", "2/2", "4/4"].map(cases);
     assert_eq!([first.0, second.0, empty.0], ["000222", "111", ""]);
     assert_eq!(first.1, second.1);
+    assert!(notes(&folder.path().join("4/4")).contains("Shard 4/4 has no case to measure"));
+}
+
+#[test]
+fn a_record_larger_than_any_experiment_is_read_back() {
+    let folder = tempfile::tempdir().unwrap();
+    let lines = "['The harbour is', 'two hundred', 'blocks north', 'of this sign']";
+    let sign =
+        |at: u32| format!("{{ at = [{}, 0, {}], front = {lines}, back = {lines} }},\n", at % 400, at / 400);
+    let signs: String = (0..110_000).map(sign).collect();
+    let measure = "measure = { size = [16, 16], rounds = 1, frames = 1, views = 0, warm_up_ms = 0 }";
+    let experiment = format!("study = 'signs'\n{measure}\nvariant.a.text = false\nscene.signs = [{signs}]");
+    std::fs::write(folder.path().join("many.toml"), experiment).unwrap();
+    exits(0, &mut vklab(folder.path(), &["run", "many.toml", "--out=out"]));
+    assert!(folder.path().join("out/run.json").metadata().unwrap().len() > 32 << 20);
+    exits(0, &mut vklab(folder.path(), &["compare", "out", "out"]));
 }

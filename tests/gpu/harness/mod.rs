@@ -2,14 +2,18 @@
 
 mod bad_input;
 mod commands;
+mod compare;
 mod device;
+mod effects;
 mod long_runs;
 mod pictures;
 mod probe;
+mod released;
+mod spreadsheets;
 mod tracy;
+mod verdicts;
 
-use std::collections::BTreeMap;
-use std::path::Path;
+use crate::support::{column, manifest, rows};
 
 /// A run of `calibrate` that takes a moment.
 const BRIEF: &[&str] =
@@ -17,16 +21,4 @@ const BRIEF: &[&str] =
 
 fn brief<'a>(more: &[&'a str]) -> Vec<&'a str> {
     [BRIEF, more].concat()
-}
-
-fn rows(path: &Path) -> Vec<BTreeMap<String, String>> {
-    csv::Reader::from_path(path).unwrap().deserialize().map(Result::unwrap).collect()
-}
-
-fn column(path: &Path, name: &str) -> Vec<String> {
-    rows(path).into_iter().map(|row| row[name].clone()).collect()
-}
-
-fn manifest(folder: &Path) -> serde_json::Value {
-    serde_json::from_slice(&std::fs::read(folder.join("run.json")).unwrap()).unwrap()
 }

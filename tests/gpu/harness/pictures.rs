@@ -1,21 +1,11 @@
 //! Pictures, references and their errors, against what geometry says.
 
-use std::path::Path;
-
+use vklab::ErrorKind;
 use vklab::measure::ReferenceRenderer;
-use vklab::{ErrorKind, Result};
 
+use super::probe::run;
 use super::{column, manifest, probe, rows};
-use crate::support::{picture, player};
-
-/// Runs the probe's experiment, with more variants, into `folder/out`.
-fn run(folder: &Path, variants: &str, set: &[&str]) -> Result<()> {
-    let (file, out) = (folder.join("probe.toml"), folder.join("out"));
-    std::fs::write(&file, format!("{}{variants}", probe::EXPERIMENT)).unwrap();
-    let fixed =
-        ["vklab", "run", file.to_str().unwrap(), "--validate", "--resume", "--out", out.to_str().unwrap()];
-    vklab::cli::run(fixed.into_iter().chain(set.iter().flat_map(|pair| ["--set", pair])), &probe::registry())
-}
+use crate::support::{exits, picture, player, vklab};
 
 #[test]
 fn a_timed_frame_equals_its_picture() {
@@ -74,7 +64,10 @@ fn a_run_reports_each_variants_errors_and_fails_a_wrong_one() {
                     [variant.never]\nneeds_the_impossible = true";
     let error = run(folder.path(), variants, &["measure.coverage=3"]).unwrap_err();
     assert!(
-        error.kind() == ErrorKind::Failed && error.message().ends_with("allows: `narrow` in case 0"),
+        error.kind() == ErrorKind::WrongImage
+            && error.message().ends_with(
+                "`narrow` in case 0: its `changed_pixels` is 0.041666668, and `max_changed` is 0.04"
+            ),
         "{error}"
     );
 
@@ -128,14 +121,30 @@ fn users_names_stay_text_in_cells_and_file_names() {
 }
 
 #[test]
-fn the_others_are_timed_when_the_baseline_is_unsupported() {
+fn the_overdraw_view_counts_up_from_black_has_a_legend_and_reaches_the_reference() {
     let folder = tempfile::tempdir().unwrap();
-    run(folder.path(), "needs_the_impossible = true\n[variant.other]", &[]).unwrap();
-    let other = &rows(&folder.path().join("out/summary.csv"))[1];
-    assert!(
-        !other["frame_ms"].is_empty()
-            && ["speedup", "flip", "changed_pixels"].iter().all(|column| other[*column].is_empty())
-    );
+    for variant in ["hemi_oct_blend", "reference"] {
+        let arguments = [
+            "render",
+            "atlas",
+            "--set=technique.tile_size=16",
+            "--set=measure.supersample=1",
+            "--debug=overdraw",
+        ];
+        let mut command = vklab(folder.path(), &arguments);
+        assert!(
+            exits(0, command.args(["--validate", "--variant", variant, "--out=a.png"])).contains("legend")
+        );
+        let picture = image::open(folder.path().join("a.png")).unwrap().into_rgb8();
+        // The swatches of no layer and of one, each 12 pixels wide.
+        let [none, one] = [2, 14].map(|x| *picture.get_pixel(x, 126));
+        assert_eq!((none.0, one.0), ([0; 3], [99, 40, 16]));
+        let above_legend =
+            || picture.enumerate_pixels().filter(|(_, y, _)| *y < 110).map(|(.., pixel)| *pixel);
+        assert!(above_legend().all(|pixel| pixel[0] >= pixel[2]), "{variant} shows the sky");
+        // Blending may round otherwise than a plain write.
+        assert!(above_legend().any(|pixel| (0..3).all(|at| pixel[at].abs_diff(one[at]) <= 2)));
+    }
 }
 
 #[test]

@@ -1,7 +1,9 @@
 //! A study whose pictures are known by geometry: a white rectangle that faces +Z.
 
 use std::cell::Cell;
+use std::path::Path;
 use std::rc::Rc;
+use std::time::Duration;
 
 use glam::{Vec3, vec3};
 use schemars::JsonSchema;
@@ -23,9 +25,13 @@ camera = { path = "line", position = [0, 0, 10], target = [0, 0, 0], velocity = 
 [variant.plain]
 "#;
 
+pub const STALL: Duration = Duration::from_millis(1500);
+
 thread_local! {
     /// The frame in which the device is lost.
     pub static LOST_AT: Cell<Option<u32>> = const { Cell::new(None) };
+    /// The frame in which the next draw of it sleeps for [`STALL`].
+    pub static STALLS_AT: Cell<Option<u32>> = const { Cell::new(None) };
 }
 
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
@@ -37,11 +43,23 @@ pub struct Switches {
     /// Draws as wide as the last frame's number says, like a technique with a history.
     remembers: bool,
     needs_the_impossible: bool,
+    /// Meets a limit of the device from this frame on.
+    unsupported_from: Option<u32>,
+    /// Sleeps this long in each frame.
+    sleep_ms: u64,
+    alpha_is_coverage: bool,
 }
 
 impl Default for Switches {
     fn default() -> Self {
-        Self { half_width: 5.0, remembers: false, needs_the_impossible: false }
+        Self {
+            half_width: 5.0,
+            remembers: false,
+            needs_the_impossible: false,
+            unsupported_from: None,
+            sleep_ms: 0,
+            alpha_is_coverage: true,
+        }
     }
 }
 
@@ -57,8 +75,11 @@ const FRAGMENT: &str = "#version 460
 #ifndef LIGHT
 #define LIGHT 1.0
 #endif
+#ifndef ALPHA
+#define ALPHA 1.0
+#endif
 layout(location = 0) out vec4 colour;
-void main() { colour = vec4(vec3(LIGHT), 1.0); }";
+void main() { colour = vec4(vec3(LIGHT), ALPHA); }";
 
 impl Study for Probe {
     const NAME: &'static str = "probe";
@@ -112,6 +133,14 @@ impl Technique for Rectangle {
         if LOST_AT.get() == Some(frame.number) {
             return Err(vk::Result::ERROR_DEVICE_LOST.into());
         }
+        if self.switches.unsupported_from.is_some_and(|first| frame.number >= first) {
+            return Err(Error::unsupported("too much is in view"));
+        }
+        if STALLS_AT.get() == Some(frame.number) {
+            STALLS_AT.set(None);
+            std::thread::sleep(STALL);
+        }
+        std::thread::sleep(Duration::from_millis(self.switches.sleep_ms));
         let remembered = if self.switches.remembers { self.last_number as f32 } else { 0.0 };
         self.last_number = frame.number;
         let pass = frame.render("rectangle");
@@ -120,6 +149,10 @@ impl Technique for Rectangle {
         pass.draw_indirect(self.arguments.part(4, 32), Some(self.arguments.part(0, 4)))?;
         pass.count_on_device("sevens", self.arguments.part(0, 8));
         Ok(())
+    }
+
+    fn alpha_is_coverage(&self) -> bool {
+        self.switches.alpha_is_coverage
     }
 }
 
@@ -132,4 +165,18 @@ pub fn scene(set: &[&str]) -> Scene {
         Overrides { set: set.iter().map(|pair| (*pair).into()).collect(), ..Overrides::default() };
     let experiment = Experiment::new(Source::text("probe", EXPERIMENT), &registry(), &overrides).unwrap();
     Lab::new(&gpu()).load(&experiment.case(0).unwrap()).unwrap()
+}
+
+/// Runs an experiment's text with these studies into `folder/out`, or finishes the run that is there.
+pub fn run_with(registry: &Registry, folder: &Path, experiment: &str, set: &[&str]) -> Result<()> {
+    let (file, out) = (folder.join("probe.toml"), folder.join("out"));
+    std::fs::write(&file, experiment).unwrap();
+    let fixed =
+        ["vklab", "run", file.to_str().unwrap(), "--validate", "--resume", "--out", out.to_str().unwrap()];
+    vklab::cli::run(fixed.into_iter().chain(set.iter().flat_map(|pair| ["--set", pair])), registry)
+}
+
+/// The same for the probe's experiment, with more variants.
+pub fn run(folder: &Path, variants: &str, set: &[&str]) -> Result<()> {
+    run_with(&registry(), folder, &format!("{EXPERIMENT}{variants}"), set)
 }

@@ -30,6 +30,7 @@ fn a_cutout_saves_pixels_and_loses_none() {
             }
         }
     }
+    const ABOVE_LEGEND: u32 = 110;
     let touched = |set: &str| {
         let scene = scene("atlas", &["technique.tile_size=16", "technique.tiles=4", set]);
         let variant = scene.case.variant("hemi_oct_blend").unwrap();
@@ -38,7 +39,7 @@ fn a_cutout_saves_pixels_and_loses_none() {
             .unwrap()
             .picture(0)
             .unwrap();
-        picture.pixels().filter(|pixel| pixel[0] > 150 || pixel[2] < 100).count()
+        picture.enumerate_pixels().filter(|(_, y, pixel)| *y < ABOVE_LEGEND && pixel[0] > 0).count()
     };
     assert!(touched("technique.cutout=true") * 4 < touched("technique.cutout=false") * 3);
 }

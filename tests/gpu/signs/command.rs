@@ -57,3 +57,19 @@ fn real_builds_open_on_text_that_can_be_read() {
         );
     }
 }
+
+#[test]
+fn an_orbit_shows_all_of_a_build_that_is_longer_than_the_games_range() {
+    let signs = (0..18).map(|at| format!("{{ at = [{}, 0, 0], front = ['a'], back = ['b'] }}", 5 * at));
+    let signs = format!("scene.signs=[{}]", signs.collect::<Vec<_>>().join(","));
+    let scene = support::scene("signs", &[&signs, "camera.path=orbit", "camera.speed=45"]);
+    for variant in ["text_plane", "tuned"] {
+        let mut player = support::player(&scene, variant);
+        for frame in 0..4 {
+            let drawn = player.pose(frame.into(), |view| view).unwrap();
+            let sides = ["sides_drawn", "sides_facing_away", "sides_hidden"]
+                .map(|name| drawn.count(name).unwrap_or(0.0));
+            assert_eq!(sides.iter().sum::<f64>(), 36.0, "{variant} in frame {frame}");
+        }
+    }
+}

@@ -3,6 +3,7 @@
 use std::cell::{OnceCell, RefCell};
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use base64::Engine;
 use gltf::json::root::Get;
@@ -12,7 +13,7 @@ use indexmap::IndexSet;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-use crate::{Error, Result};
+use crate::{Error, Result, files, snapshot};
 
 /// Extensions that a file may require. Those that are not read only add lights or gloss.
 const SUPPORTED_EXTENSIONS: [&str; 8] = [
@@ -113,7 +114,7 @@ impl Document {
                 .help("a .gltf file needs the buffers and textures that were saved with it")
         })?;
         self.files.borrow_mut().insert(path);
-        Ok(bytes)
+        Ok(bytes.to_vec())
     }
 }
 
@@ -136,17 +137,17 @@ pub fn extension<T: DeserializeOwned>(all: Option<&Map<String, Value>>, name: &s
     parsed.map_err(|cause| Error::input(format!("{name}: {cause}")))
 }
 
-fn read_file(path: &Path) -> Result<Vec<u8>> {
-    if !fs::metadata(path).map_err(Error::input)?.is_file() {
+fn read_file(path: &Path) -> Result<Arc<[u8]>> {
+    if snapshot::file_type(path).is_some_and(|found| !found.is_file()) {
         return Err(Error::input("it is not a file"));
     }
-    fs::read(path).map_err(Error::input)
+    snapshot::read(path, files::MAX_ASSET_BYTES).map_err(Error::input)
 }
 
 /// The entry of `folder` with this name. Models made on Windows often spell it in another case.
 fn entry(folder: &Path, name: &str) -> PathBuf {
     let exact = folder.join(name);
-    if exact.exists() {
+    if snapshot::file_type(&exact).is_some() {
         return exact;
     }
     let entries = fs::read_dir(folder.join(".")).into_iter().flatten().flatten();

@@ -123,7 +123,7 @@ impl Bins {
         drop(pass);
 
         frame.count_on_device("chunks", self.visible.length(CHUNKS));
-        self.visible.check(frame)
+        self.visible.check(frame, chunks == MAX_CHUNKS)
     }
 
     /// Binds a compute pipeline that sees what the last one wrote.

@@ -21,6 +21,7 @@ use super::{Forest, Switches};
 use crate::Result;
 use crate::gpu::{Blend, Defines, Depth, Graphics, Table, vk};
 use crate::scene::Frame;
+use crate::scene::impostor::{ImpostorSwitches, TileChoice};
 use crate::study::{Setup, Technique};
 
 /// Where the work for each pixel runs. A frame calls these in order, leaving out a layer that has no trees.
@@ -67,10 +68,11 @@ impl TiledForest {
     /// Bakes the table of views, and compiles the passes.
     pub fn new(forest: &Rc<Forest>, switches: &Switches, setup: &Setup<'_>) -> Result<Self> {
         let gpu = setup.gpu;
-        let is_hardware = !gpu.is_software();
-        let (is_wide, in_compute) =
-            (switches.wide_bins.unwrap_or(is_hardware), switches.compute_pixels.unwrap_or(is_hardware));
-        let views = Views::shared(forest, &switches.impostor, setup)?;
+        let [is_wide, in_compute] = switches.tile_paths(gpu);
+        // These two are about polygons, and must not make another table of views.
+        let impostor =
+            ImpostorSwitches { cutout: false, tile_choice: TileChoice::Pixel, ..switches.impostor };
+        let views = Views::shared(forest, &impostor, setup)?;
         let common =
             views.defines.clone().flag("MASKS", switches.masks).flag("EARLY_OUT", switches.early_out);
         let common = common.flag("WIDE", is_wide).flag("IN_COMPUTE", in_compute);

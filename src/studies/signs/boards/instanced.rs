@@ -9,7 +9,7 @@ use crate::Result;
 use crate::gpu::{Buffer, Graphics, Pipeline, VertexStream, vk};
 use crate::scene::Frame;
 use crate::studies::signs::shared::{Placement, QuadIndices, defines};
-use crate::studies::signs::sign::Kind;
+use crate::studies::signs::sign::{Kind, in_view};
 use crate::studies::signs::{Layer, Subject};
 use crate::study::Setup;
 
@@ -76,8 +76,7 @@ fn faces(part: Part) -> impl Iterator<Item = [Vertex; 4]> {
 
 impl Layer for Instanced {
     fn draw(&mut self, frame: &Frame<'_>, &Subject { signs, .. }: &Subject<'_>) -> Result<()> {
-        let frustum = frame.view.frustum();
-        for sign in signs.iter().filter(|sign| sign.is_in_view(&frustum)) {
+        for (_, sign) in in_view(signs, &frame.view) {
             self.kinds[sign.kind as usize].1.push(sign.into());
         }
         let pass = frame.render("boards");

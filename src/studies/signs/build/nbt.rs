@@ -10,7 +10,7 @@ use std::path::Path;
 
 use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
 
-use crate::{Error, Result};
+use crate::{Error, Result, snapshot};
 
 /// The largest file, packed or unpacked.
 const MAX_BYTES: u64 = 512 << 20;
@@ -79,22 +79,20 @@ impl<'a> Tag<'a> {
 
 /// The contents of a file, with its gzip undone if it has any.
 pub fn unpack(path: &Path) -> Result<Vec<u8>> {
-    let too_large = || Error::input(format!("it holds more than the limit of {} MiB", MAX_BYTES >> 20));
-    let read = |source: &mut dyn Read| {
-        let mut bytes = Vec::new();
-        source.take(MAX_BYTES + 1).read_to_end(&mut bytes).map_err(|cause| match cause.kind() {
-            ErrorKind::UnexpectedEof => truncated(),
-            ErrorKind::InvalidInput | ErrorKind::InvalidData => corrupt(cause),
-            _ => Error::input(cause),
-        })?;
-        if bytes.len() as u64 > MAX_BYTES { Err(too_large()) } else { Ok(bytes) }
-    };
-    let bytes = read(&mut std::fs::File::open(path).map_err(Error::input)?)?;
-    if bytes.starts_with(&[0x1F, 0x8B]) {
-        read(&mut flate2::bufread::GzDecoder::new(&bytes[..]))
-    } else {
-        Ok(bytes)
+    let packed = snapshot::read(path, MAX_BYTES).map_err(Error::input)?;
+    if !packed.starts_with(&[0x1F, 0x8B]) {
+        return Ok(packed.to_vec());
     }
+    let mut bytes = Vec::new();
+    let mut unpacker = flate2::bufread::GzDecoder::new(&packed[..]).take(MAX_BYTES + 1);
+    unpacker.read_to_end(&mut bytes).map_err(|cause| match cause.kind() {
+        ErrorKind::UnexpectedEof => truncated(),
+        _ => corrupt(cause),
+    })?;
+    if bytes.len() as u64 > MAX_BYTES {
+        return Err(Error::input(format!("it holds more than the limit of {} MiB", MAX_BYTES >> 20)));
+    }
+    Ok(bytes)
 }
 
 /// The root compound of unpacked `bytes`.

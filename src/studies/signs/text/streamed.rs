@@ -10,7 +10,7 @@ use crate::scene::Frame;
 use crate::scene::text::{AtlasTexture, Fonts, GlyphAtlas, Quad, Typesetter};
 use crate::studies::signs::settings::{Layout, Switches};
 use crate::studies::signs::shared::QuadIndices;
-use crate::studies::signs::sign::{Side, Sign};
+use crate::studies::signs::sign::{Side, Sign, in_view};
 use crate::studies::signs::{Layer, Subject};
 use crate::study::Setup;
 
@@ -44,12 +44,12 @@ impl Streamed {
     }
 
     fn cull(&mut self, frame: &Frame<'_>, signs: &[Sign]) {
-        let (_zone, frustum) = (frame.zone("cull"), frame.view.frustum());
+        let _zone = frame.zone("cull");
         let mut counts = [0; Verdict::COUNTERS.len()];
         self.drawn.clear();
-        for (index, sign) in signs.iter().enumerate().filter(|(_, sign)| sign.is_in_view(&frustum)) {
+        for (index, sign) in in_view(signs, &frame.view) {
             for side in 0..2 {
-                let verdict = Verdict::of(sign, side, &self.switches, frustum.eye);
+                let verdict = Verdict::of(sign, side, &self.switches, frame.view.cull_camera.position);
                 counts[verdict as usize] += 1;
                 // Which side faces the camera is a coin toss, which a branch would mispredict.
                 self.drawn.push((index, side));

@@ -8,7 +8,7 @@ use crate::Result;
 use crate::scene::Frame;
 use crate::scene::text::{Fonts, Quad, Typesetter};
 use crate::studies::signs::settings::Switches;
-use crate::studies::signs::sign::Sign;
+use crate::studies::signs::sign::{Sign, in_view};
 use crate::studies::signs::{Layer, Subject};
 use crate::study::Setup;
 
@@ -54,17 +54,17 @@ impl Overlay {
 
 impl Layer for Overlay {
     fn draw(&mut self, frame: &Frame<'_>, &Subject { signs, .. }: &Subject<'_>) -> Result<()> {
-        let frustum = frame.view.frustum();
+        let eye = frame.view.cull_camera.position;
         let mark = |(sign, side): (&Sign, usize)| {
             let half = vec2(sign.kind.shape().line_width / 2.0, 2.0 * sign.kind.shape().line_height + 3.0);
-            let (top, colour) = match Verdict::of(sign, side, &self.switches, frustum.eye) {
+            let (top, colour) = match Verdict::of(sign, side, &self.switches, eye) {
                 Verdict::Blank => (-half.y, [128, 128, 128]),
                 Verdict::FacingAway => (-half.y, [230, 30, 30]),
                 Verdict::Drawn => (half.y - 4.0, [30, 220, 60]),
             };
             placer(sign, side)(Quad::solid(vec2(-half.x, top), half, None), Paint::unlit(colour))
         };
-        let in_view = signs.iter().filter(|sign| sign.is_in_view(&frustum));
+        let in_view = in_view(signs, &frame.view).map(|(_, sign)| sign);
         let marks: Vec<_> = in_view.flat_map(|sign| [(sign, 0), (sign, 1)]).map(mark).collect();
         self.stream.allocate(frame, marks.len())?.copy_from_slice(&marks);
         self.stream.draw(frame, "culled sides", self.typesetter.atlas())
