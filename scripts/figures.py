@@ -51,6 +51,8 @@ def cell(row: dict[Any, Any], column: str) -> str:
     value = row.get(column)
     if column == "speedup" and row.get("verdict") in ("baseline", "unsupported"):
         return str(row["verdict"])
+    if column == "speedup" and row.get("same_as"):
+        return f"same as `{row['same_as']}`"
     if value is None or pd.isna(value):
         return ""
     if column == "speedup":
@@ -83,10 +85,15 @@ def table(runs: list[Run], words: list[str]) -> str:
     }
     keys = [key for key in runs[0].swept_keys if len(wanted.get(key, "  ")) > 1] + ["variant"]
     measured = [word for word in words if "=" not in word]
-    timed = [c for c in measured if c.endswith("_ms") or c in ("speedup", "verdict")]
+    timed = [c for c in measured if c.endswith("_ms") or c in ("speedup", "verdict", "picture")]
     columns = [
         *((f"`{key}`", 0, key) for key in keys),
-        *((f"{short_name(run)} `{c}`", at, c) for at, run in enumerate(runs) for c in timed),
+        *(
+            (f"{short_name(run)} `{c}`", at, c)
+            for at, run in enumerate(runs)
+            for c in timed
+            if c in run.summary
+        ),
         *((f"`{column}`", 0, column) for column in measured if column not in timed),
     ]
     identity = [*runs[0].swept_keys, "variant"]

@@ -33,6 +33,8 @@ def main() -> int:
     except (BadInput, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         return 2
+    for note in dict.fromkeys(note for run in runs for note in run.unjoined()):
+        print(f"warning: {note}", file=sys.stderr)
     no_font = "no installed font has some of the characters, so the PNG plots show boxes for them"
     for message in {no_font if "missing from font" in str(w.message) else str(w.message) for w in caught}:
         print(f"warning: {message}", file=sys.stderr)

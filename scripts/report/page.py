@@ -12,7 +12,7 @@ import jinja2
 from . import quality, timing, units
 from .canvas import Plot, use_style
 from .pictures import Album, data_url
-from .results import TEXT_COLUMNS, Folder, Run
+from .results import CONTROL, TEXT_COLUMNS, Folder, Run
 
 PLOTS = [
     timing.speedups,
@@ -30,6 +30,7 @@ HEADINGS = {
     "gpu_ms": "GPU (ms)",
     "frame_p99_ms": "frame p99 (ms)",
     "flip": "FLIP",
+    "flip_excess": "worst excess",
     "flip_far": "far FLIP",
     "changed_pixels": "changed pixels",
     "pop": "pop",
@@ -82,11 +83,9 @@ def tables(run: Run) -> dict[str, Any]:
     told_in_words = {"case", "rounds_to_settle", *run.swept_keys, *TEXT_COLUMNS}
     told_in_words |= {prefix + column for prefix in ("", "gpu_") for column in timing.SPEEDUP}
     columns = [c for c in run.summary.columns if c not in told_in_words and run.summary[c].notna().any()]
-    reasons = {
-        (entry["case"], entry["variant"]): entry["reason"]
-        for folder in run.folders
-        for entry in folder.record.get("unsupported", [])
-    }
+    reasons: dict[tuple[int, str], str] = {}
+    for folder in run.folders:
+        reasons |= folder.reasons("unsupported") | folder.reasons("wrong_images")
     cases: dict[int, list[dict[str, Any]]] = {case: [] for case in run.case_labels}
     for row in run.summary.to_dict("records"):
         cases[row["case"]].append(
@@ -94,12 +93,14 @@ def tables(run: Run) -> dict[str, Any]:
                 "variant": row["variant"],
                 "frame": speedup(row, ""),
                 "gpu": speedup(row, "gpu_"),
-                "remark": reasons.get((row["case"], row["variant"])) or rounds_to_settle(row),
+                "remark": reasons.get((row["case"], row["variant"])) or remark(row),
+                "picture": row.get("picture", ""),
                 "cells": {column: units.cell(column, row[column]) for column in columns},
             }
         )
     return {
         "cases": cases,
+        "has_picture": "picture" in run.summary,
         "main": {column: heading for column, heading in HEADINGS.items() if column in columns},
         "counts": [column for column in columns if column not in HEADINGS],
     }
@@ -109,10 +110,17 @@ def speedup(row: dict[Any, Any], prefix: str) -> dict[str, str]:
     ratio, low, high = (units.ratio(row.get(prefix + column, math.nan)) for column in timing.SPEEDUP)
     verdict = row.get(f"{prefix}verdict", "")
     interval = f"{low} to {high}" if low and verdict != "baseline" else ""
+    if interval and timing.is_too_wide(row[f"{prefix}speedup_low"], row[f"{prefix}speedup_high"]):
+        interval = "too few rounds"
     return {"ratio": ratio and f"{ratio}×", "interval": interval, "verdict": verdict}
 
 
-def rounds_to_settle(row: dict[Any, Any]) -> str:
+def remark(row: dict[Any, Any]) -> str:
+    if row["variant"] == CONTROL:
+        differs = row["verdict"] in ("faster", "slower")
+        return "the baseline again: distrust differences of this size" if differs else ""
+    if twin := row.get("same_as"):
+        return f"same as {twin}"
     rounds = row.get("rounds_to_settle", math.nan)
     return f"try {units.count(rounds)} rounds" if rounds > 0 else ""
 

@@ -5,14 +5,16 @@ import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 FORMAT = 1
 CONTROL = "control"
-TEXT_COLUMNS = {"variant", "pass", "verdict", "gpu_verdict", "throttled"}
+TABLES = ("measure.", "scene.", "camera.", "technique.", "variant.")
+TEXT_COLUMNS = {"variant", "pass", "verdict", "gpu_verdict", "picture", "same_as", "throttled"}
 REQUIRED_COLUMNS = {
     "summary": ["case", "variant", "frame_ms", "speedup", "speedup_low", "speedup_high", "verdict"],
     "frames": ["case", "variant", "round", "frame", "frame_ms"],
@@ -41,11 +43,20 @@ class Folder:
     def only(self, cases: Iterable[int]) -> "Folder":
         return replace(self, tables={name: t[t["case"].isin(cases)] for name, t in self.tables.items()})
 
-    def is_sibling_of(self, other: "Folder") -> bool:
-        """Whether the two are different shards of one sweep."""
+    def is_other_shard_than(self, other: "Folder") -> bool:
+        """Whether the two are different shards of one sweep, going by its settings."""
         ours, theirs = self.record.get("shard"), other.record.get("shard")
         same_experiment = self.record.get("experiment_hash") == other.record.get("experiment_hash")
         return bool(same_experiment and ours and theirs and ours[1] == theirs[1] and ours[0] != theirs[0])
+
+    def files(self) -> set[tuple[str, str]]:
+        """The name and hash of each shader and model that the run read, wherever it was."""
+        hashes = self.record.get("shaders", {}) | self.record.get("assets", {})
+        return {(PurePosixPath(path).name, digest) for path, digest in hashes.items()}
+
+    def reasons(self, findings: str) -> dict[tuple[int, str], str]:
+        """By case and variant, from a list of run.json such as `unsupported`."""
+        return {(entry["case"], entry["variant"]): entry["reason"] for entry in self.record.get(findings, [])}
 
 
 @dataclass(frozen=True)
@@ -53,6 +64,8 @@ class Run:
     """The results of one experiment, from one folder or from its shards."""
 
     folders: list[Folder]
+    # Folders that would be its shards, had they read the same files.
+    strangers: Sequence[Folder] = ()
 
     @property
     def name(self) -> str:
@@ -81,7 +94,11 @@ class Run:
 
     @cached_property
     def summary(self) -> pd.DataFrame:
-        return self.table("summary")
+        """In the experiment's order, even if the file has been sorted."""
+        order = {name: at for at, name in enumerate(self.folders[0].record.get("image_names", {}))}
+        rows = self.table("summary")
+        rows = rows.sort_values("variant", key=lambda names: names.map(order), kind="stable")
+        return rows.sort_values("case", kind="stable", ignore_index=True)
 
     @cached_property
     def swept_keys(self) -> list[str]:
@@ -118,9 +135,15 @@ class Run:
                 notes.append(f"Of {shard[1]} shards, this report has only {', '.join(map(str, present))}.")
         if len(self.devices) > 1:
             notes.append("The shards ran on different devices. Compare times only within a case.")
-        if any(f.record.get("shaders") != self.folders[0].record.get("shaders") for f in self.folders):
-            notes.append("The shards did not all use the same shaders.")
-        return list(dict.fromkeys(notes))
+        return list(dict.fromkeys(notes + self.unjoined()))
+
+    def unjoined(self) -> list[str]:
+        notes = []
+        for stranger in self.strangers:
+            names = ", ".join(sorted({name for name, _ in stranger.files() ^ self.folders[0].files()}))
+            pair = " and ".join(sorted([self.name, stranger.name]))
+            notes.append(f"The shards {pair} are not joined, since they read different contents for {names}.")
+        return notes
 
 
 def describe(settings: dict[str, str]) -> str:
@@ -133,7 +156,7 @@ def group_digits(text: str) -> str:
 
 
 def swept_keys(columns: list[str]) -> list[str]:
-    return columns[columns.index("case") + 1 : columns.index("variant")]
+    return [column for column in columns if column.startswith(TABLES)]
 
 
 def read_runs(paths: Sequence[Path], cases: Sequence[int] | None = None) -> list[Run]:
@@ -146,12 +169,17 @@ def read_runs(paths: Sequence[Path], cases: Sequence[int] | None = None) -> list
             raise BadInput(f"--cases: no summary.csv has case {unknown[0]}")
         folders = [folder.only(cases) for folder in folders]
     for folder in folders:
-        siblings = next((g for g in groups if all(folder.is_sibling_of(other) for other in g)), None)
-        if siblings is None:
-            groups.append([folder])
-        else:
+        fitting = (
+            g for g in groups if all(map(folder.is_other_shard_than, g)) and g[0].files() == folder.files()
+        )
+        if siblings := next(fitting, None):
             siblings.append(folder)
-    return [Run(group) for group in groups]
+        else:
+            groups.append([folder])
+    return [
+        Run(group, [f for f in folders if f.is_other_shard_than(group[0]) and f.files() != group[0].files()])
+        for group in groups
+    ]
 
 
 def read_folder(path: Path) -> Folder:
@@ -174,7 +202,21 @@ def read_folder(path: Path) -> Folder:
         name: read_table(path / f"{name}.csv", columns, interrupted)
         for name, columns in REQUIRED_COLUMNS.items()
     }
+    respell_sweep(tables["summary"], record["experiment"].get("sweep", {}))
     return Folder(path, record, tables)
+
+
+def respell_sweep(summary: pd.DataFrame, sweep: dict[str, list[Any]]) -> None:
+    """A spreadsheet saves `0.0` as `0` and `true` as `TRUE`, so numbers and booleans come from run.json."""
+    stride = 1
+    for key, values in reversed(sweep.items()):
+        if key in summary and all(isinstance(value, int | float) for value in values):
+            texts = {
+                at: np.format_float_positional(v, trim="0") if isinstance(v, float) else json.dumps(v)
+                for at, v in enumerate(values)
+            }
+            summary[key] = (summary["case"] // stride % len(values)).map(texts)
+        stride *= len(values)
 
 
 def read_table(file: Path, required: list[str], interrupted: bool) -> pd.DataFrame:
@@ -186,7 +228,14 @@ def read_table(file: Path, required: list[str], interrupted: bool) -> pd.DataFra
     try:
         columns = list(pd.read_csv(io.BytesIO(content), nrows=0).columns)
         if missing := [column for column in required if column not in columns]:
-            raise ValueError(f"there is no column `{missing[0]}`. Is it still separated by commas?")
+            hint = (
+                "Its cells are separated by semicolons"
+                if ";" in columns[0]
+                else "Its cells may not be separated by commas"
+            )
+            raise ValueError(
+                f"there is no column `{missing[0]}`. {hint}; save it with commas and decimal points."
+            )
         text = TEXT_COLUMNS.union(swept_keys(columns) if file.stem == "summary" else [])
         table = pd.read_csv(
             io.BytesIO(content),

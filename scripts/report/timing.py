@@ -16,6 +16,8 @@ from .canvas import COLOURS, GREY, Plot, by_case, by_keys, label, log_scale, loo
 from .results import CONTROL, Run
 
 SPEEDUP = ["speedup", "speedup_low", "speedup_high"]
+# Verdicts whose speed-up must not be read as a plain gain.
+AT_A_COST = ("wrong-image", "trade-off")
 HATCHES = ["", "////", "....", "xxxx"]
 MAX_DOTS = 400
 
@@ -29,9 +31,17 @@ def file_name(key: str) -> str:
     return re.sub(r"\W", lambda match: "-" if match[0] == "." else f"%{ord(match[0]):02X}", key)
 
 
+def is_too_wide(low: float, high: float) -> bool:
+    """An interval that spans a factor of a hundred, as two rounds often give, says nothing."""
+    return high > 100 * low
+
+
 def draw_interval(axes: Axes, row: dict[Any, Any], y: float, style: dict[str, Any]) -> None:
-    axes.plot([row["speedup_low"], row["speedup_high"]], [y, y], color=style["color"], linewidth=2)
-    axes.plot(row["speedup"], y, **style, markersize=5)
+    ends = [row["speedup_low"], row["speedup_high"]]
+    if not is_too_wide(*ends):
+        axes.plot(ends, [y, y], color=style["color"], linewidth=2)
+    face = "white" if row["verdict"] in AT_A_COST else style["color"]
+    axes.plot(row["speedup"], y, **style, markersize=6, markerfacecolor=face)
 
 
 def finish_speedups(axes: Axes, names: Sequence[str]) -> None:
@@ -46,7 +56,8 @@ def speedups(run: Run) -> Iterator[Plot]:
     if rows.empty:
         return
     caption = (
-        "Bars are 95% intervals. The control is the baseline again, so it shows what noise alone can do."
+        "Bars are 95% intervals. The control is the baseline again, so it shows what noise alone can do. "
+        "A hollow marker has a wrong or a worse picture."
     )
     plot = Plot("speedup", f"Speed-up over {run.baseline}", caption, run.devices)
     styles = looks(run.variants)
@@ -55,6 +66,7 @@ def speedups(run: Run) -> Iterator[Plot]:
             y = run.variants.index(row["variant"])
             draw_interval(axes, row, y, styles[row["variant"]])
             words = f"{units.ratio(row['speedup'])}× {row['verdict']}"
+            words += f" (same as {row['same_as']})" if row.get("same_as") else ""
             axes.text(1.02, y, words, transform=axes.get_yaxis_transform(), va="center")
         finish_speedups(axes, run.variants)
     yield plot
@@ -70,7 +82,7 @@ def speedups_across(runs: Sequence[Run]) -> Iterator[Plot]:
         titles = {
             c: ", ".join(filter(None, [text, f"over {run.baseline}"])) for c, text in run.case_labels.items()
         }
-        parts.append(own[["variant", *SPEEDUP]].assign(run=name, title=own["case"].map(titles)))
+        parts.append(own[["variant", "verdict", *SPEEDUP]].assign(run=name, title=own["case"].map(titles)))
     rows = pd.concat(parts, ignore_index=True)
     rows = rows[rows.groupby(["title", "variant"])["run"].transform("nunique") > 1]
     if rows.empty:
@@ -83,7 +95,10 @@ def speedups_across(runs: Sequence[Run]) -> Iterator[Plot]:
     for axes, case in plot.panels(panels, list_height(len(variants) * (len(runs) + 1) // 2)):
         for row in case.to_dict("records"):
             nudge = 0.7 * ((names.index(row["run"]) + 0.5) / len(names) - 0.5)
-            draw_interval(axes, row, variants.index(row["variant"]) + nudge, styles[row["run"]])
+            y = variants.index(row["variant"]) + nudge
+            draw_interval(axes, row, y, styles[row["run"]])
+            if row["verdict"] in AT_A_COST:
+                axes.text(1.02, y, row["verdict"], transform=axes.get_yaxis_transform(), va="center")
         finish_speedups(axes, variants)
     plot.legend_of(styles, rows, "run")
     yield plot
@@ -98,12 +113,16 @@ def scaling(run: Run) -> Iterator[Plot]:
             ("cpu_ms", "CPU time", "scaling-cpu"),
         ):
             rows = run.measured(column)
-            rows = rows[(rows["variant"] != CONTROL) & (rows[column] > 0)]
+            rows = rows[
+                (rows["variant"] != CONTROL) & (rows["verdict"] != "wrong-image") & (rows[column] > 0)
+            ]
             rows = rows.assign(x=pd.to_numeric(rows[key], errors="coerce"))
             if rows["x"].isna().any() or rows["x"].nunique() < 2:
                 continue
             name = f"{stem}-{file_name(key)}"
-            plot = Plot(name, f"{what} against {key}", "Lower is faster.", run.devices)
+            plot = Plot(
+                name, f"{what} against {key}", "Lower is faster. Wrong images are left out.", run.devices
+            )
             for axes, panel in plot.panels(
                 by_keys(rows, [other for other in run.swept_keys if other != key])
             ):

@@ -9,7 +9,7 @@ from selenium.webdriver import ActionChains
 from selenium.webdriver.common.by import By
 from selenium.webdriver.support.select import Select
 
-from folders import REFERENCE_COLOUR, colour_of, plot, words_in, write_run
+from folders import REFERENCE_COLOUR, ROOT, colour_of, plot, words_in, write_run
 
 TITLE = "</title><script>document.title = 'ran'</script> $x^$ 森林"
 NAMES = ["=1+1", "</script><img src=x>", "../../up", "$\\frac$ _树", "_hidden"]
@@ -91,3 +91,30 @@ def test_the_slider_wipes_between_the_reference_and_a_variant(page):
 
     page.find_element(By.NAME, "errors").click()
     assert colours_across(page) == [REFERENCE_COLOUR, (0, 0, 99), (0, 0, 99)]
+
+
+def test_a_wrong_image_and_a_control_that_differs_are_told(browser, tmp_path):
+    old = write_run(tmp_path / "old")
+    reason = {"case": 0, "variant": "tuned", "reason": "it shows nothing"}
+    new = write_run(tmp_path / "new", wrong_images=[reason])
+    summary = new / "summary.csv"
+    summary.write_text(summary.read_text().replace("faster", "wrong-image").replace("same", "slower"))
+    assert plot(old, new).returncode == 0
+    assert "wrong-image" in words_in(old / "plots/runs.svg")
+    browser.get((old / "report.html").as_uri())
+    remarks = [text for text in texts(browser, "#run2 .remark") if text]
+    assert remarks == ["it shows nothing", "the baseline again: distrust differences of this size"]
+
+
+@pytest.mark.parametrize(
+    "run", sorted(ROOT.glob("tests/fixtures/*/*/run.json")), ids=lambda run: run.parts[-3]
+)
+def test_a_released_run_is_plotted_whole(run, browser, tmp_path):
+    done = plot(run.parent, "--out", tmp_path)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert {"speedup", "pareto", "passes", "frames", "views"} <= {
+        f.stem for f in tmp_path.glob("plots/*.svg")
+    }
+    browser.get((tmp_path / "report.html").as_uri())
+    assert texts(browser, ".results th[scope=row]") == ["unculled", "tuned", "control"] * 2
+    assert browser.find_element(By.CSS_SELECTOR, ".wipe .right").get_property("naturalWidth") > 0

@@ -1,9 +1,11 @@
 """Reading result folders, and what is worked out from them for drawing."""
 
+import shutil
+
 import pandas as pd
 import pytest
 
-from folders import write_csv, write_run
+from folders import ROOT, write_csv, write_run
 from report import quality, timing, units
 from report.pictures import Album
 from report.results import BadInput, read_runs
@@ -30,6 +32,28 @@ def test_repeats_and_other_experiments_stay_apart(tmp_path):
     again = write_run(tmp_path / "again", counts=(1, 2), shard=[1, 2])
     other = write_run(tmp_path / "other", counts=(1, 2), shard=[2, 2], experiment_hash="5678")
     assert [run.name for run in read_runs([first, again, other, first])] == ["first", "again", "other"]
+
+
+def test_shards_that_read_different_files_of_one_name_stay_apart(tmp_path):
+    def shard(k, path, digest):
+        return write_run(tmp_path / str(k), counts=(1, 2, 3), shard=[k, 3], assets={path: digest})
+
+    runs = read_runs(
+        [shard(1, "a/tree.glb", "aa"), shard(2, "b/tree.glb", "bb"), shard(3, "../tree.glb", "aa")]
+    )
+    assert [run.name for run in runs] == ["1 + 3", "2"]
+    assert "not joined, since they read different contents for tree.glb" in runs[0].warnings()[-1]
+
+
+def test_a_sorted_and_respelled_summary_reads_the_same(tmp_path):
+    saved = shutil.copytree(ROOT / "tests/fixtures/0.1.0/signs", tmp_path / "saved")
+    header, *rows = (saved / "summary.csv").read_text().replace(",0.0,", ",0,").splitlines()
+    (saved / "summary.csv").write_text(
+        "\n".join([header, *sorted(rows, reverse=True)[::2], *sorted(rows, reverse=True)[1::2]])
+    )
+    clean, other = read_runs([ROOT / "tests/fixtures/0.1.0/signs", saved])
+    pd.testing.assert_frame_equal(clean.summary, other.summary)
+    assert other.case_labels[0] == "count = 300, edits = 0.0"
 
 
 def test_a_row_cut_short_by_a_crash_is_left_out(tmp_path):
