@@ -89,7 +89,7 @@ pub(crate) fn begin_step(bar: &ProgressBar, step: usize, heading: &str, detail: 
 }
 
 /// Moves a bar on within its step.
-pub(crate) fn show_round(bar: &ProgressBar, round: u32, rounds: u32) {
-    bar.set_position(bar.position() / STEP * STEP + STEP * u64::from(round) / u64::from(rounds));
-    bar.set_message(format!("round {} of {rounds}", round + 1));
+pub(crate) fn show_part(bar: &ProgressBar, part: f64, message: String) {
+    bar.set_position(bar.position() / STEP * STEP + ((part * STEP as f64) as u64).min(STEP - 1));
+    bar.set_message(message);
 }

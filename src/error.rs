@@ -4,11 +4,13 @@ use std::fmt::{self, Display};
 use std::ops::Range;
 use std::path::Path;
 
+use serde::{Deserialize, Serialize};
+
 /// The result of anything in vklab that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// What sort of failure an [`Error`] is. It decides the exit status.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum ErrorKind {
     /// A file, a setting or the machine cannot be used. Exit status 2.
     Input,
@@ -28,10 +30,10 @@ impl ErrorKind {
 }
 
 /// A failure, in words for the user.
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Error(Box<Details>);
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 struct Details {
     kind: ErrorKind,
     message: String,
@@ -159,7 +161,7 @@ impl fmt::Debug for Error {
 impl std::error::Error for Error {}
 
 /// Where a piece of input came from.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Place {
     name: String,
     excerpt: Option<String>,

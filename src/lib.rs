@@ -4,6 +4,7 @@
 pub mod cli;
 mod compare;
 mod console;
+mod disk_cache;
 mod error;
 pub mod experiment;
 mod files;

@@ -1,7 +1,8 @@
 //! Intervals and verdicts.
 //!
-//! Frames are not independent samples, but shuffled rounds nearly are. So everything here works on one figure a
-//! round, and on its logarithm, which turns a ratio into a difference and cancels the drift that variants share.
+//! Frames share their noise, and a prepared variant has a bias of its own, so only fresh copies are independent samples
+//! (Kalibera and Jones, 2013). Everything here works on one figure a copy, and on its logarithm, which turns a ratio
+//! into a difference and cancels the drift that variants share.
 
 use std::fmt::{self, Display};
 
@@ -11,6 +12,12 @@ use statrs::statistics::Statistics;
 
 /// How often a difference may be declared where there is none.
 pub(crate) const FALSE_ALARMS: f64 = 0.05;
+
+/// The nominal error rate that gives an interval which holds in 95% of runs. A case that stops by itself tends to do so
+/// when its samples happen to agree, so its interval is a little wider.
+pub(crate) fn nominal_error(stops_by_itself: bool) -> f64 {
+    if stops_by_itself { 0.03 } else { FALSE_ALARMS }
+}
 
 /// What a run says of a variant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -52,15 +59,15 @@ impl Estimate {
         Self { mean: samples.mean(), variance: samples.variance() / count, freedom: count - 1.0 }
     }
 
-    /// The logarithm of `over / under`, from their figures in the same rounds.
+    /// The logarithm of `over / under`, from their figures in the same copies.
     pub fn of_log_ratio(over: &[f64], under: &[f64]) -> Self {
         Self::of(&over.iter().zip(under).map(|(over, under)| (over / under).ln()).collect::<Vec<_>>())
     }
 
-    /// The estimate that gives this 95% interval from this many samples.
-    pub fn from_interval(low: f64, high: f64, samples: u64) -> Option<Self> {
-        let freedom = samples as f64 - 1.0;
-        let error = (high - low) / 2.0 / student(freedom)?.inverse_cdf(1.0 - FALSE_ALARMS / 2.0);
+    /// The estimate that gives this interval, at this error rate, from this many samples.
+    pub fn from_interval(low: f64, high: f64, error_rate: f64, samples: f64) -> Option<Self> {
+        let freedom = samples - 1.0;
+        let error = (high - low) / 2.0 / student(freedom)?.inverse_cdf(1.0 - error_rate / 2.0);
         Some(Self { mean: low.midpoint(high), variance: error * error, freedom })
     }
 
@@ -77,10 +84,29 @@ impl Estimate {
         Self { mean: self.mean - other.mean, variance, freedom }
     }
 
-    /// The 95% interval, if there are samples enough for one.
-    pub fn interval(self) -> Option<(f64, f64)> {
-        let half = student(self.freedom)?.inverse_cdf(1.0 - FALSE_ALARMS / 2.0) * self.variance.sqrt();
+    /// The interval that misses the truth at this rate, if there are samples enough for one.
+    pub fn interval(self, error_rate: f64) -> Option<(f64, f64)> {
+        let half = student(self.freedom)?.inverse_cdf(1.0 - error_rate / 2.0) * self.variance.sqrt();
         half.is_finite().then_some((self.mean - half, self.mean + half))
+    }
+
+    /// What the logarithm of a speed-up says, if differences within `tolerance` do not matter.
+    pub fn verdict(self, tolerance: f64, error_rate: f64) -> Verdict {
+        let tolerance = tolerance.ln_1p();
+        match self.interval(error_rate) {
+            Some((low, high)) if -tolerance <= low && high <= tolerance => Verdict::Same,
+            Some((low, _)) if low > tolerance => Verdict::Faster,
+            Some((_, high)) if high < -tolerance => Verdict::Slower,
+            _ => Verdict::Unclear,
+        }
+    }
+
+    /// How many times the samples would give four chances in five of a verdict, if this mean is the truth.
+    pub fn growth_to_settle(self, tolerance: f64) -> Option<f64> {
+        const POWER: f64 = 0.8;
+        let (student, margin) = (student(self.freedom)?, self.mean.abs() - tolerance.ln_1p());
+        let reach = student.inverse_cdf(1.0 - FALSE_ALARMS / 2.0) + student.inverse_cdf(POWER);
+        Some(self.variance * (reach / margin).powi(2)).filter(|growth| growth.is_finite())
     }
 
     /// The p-value against the true mean being at most `bound`.
@@ -92,46 +118,6 @@ impl Estimate {
     pub fn negated(self) -> Self {
         Self { mean: -self.mean, ..self }
     }
-}
-
-/// How much faster a variant is than the baseline.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Speedup {
-    /// The geometric mean of the rounds' ratios.
-    pub ratio: f64,
-    pub interval: Option<(f64, f64)>,
-    pub verdict: Verdict,
-    /// For an unclear verdict, the rounds that would likely settle it in a fresh run.
-    pub rounds_to_settle: Option<u32>,
-}
-
-impl Speedup {
-    /// Compares times that are paired by round.
-    pub fn new(baseline: &[f64], variant: &[f64], tolerance: f64) -> Self {
-        let (estimate, tolerance) = (Estimate::of_log_ratio(baseline, variant), tolerance.ln_1p());
-        let verdict = match estimate.interval() {
-            Some((low, high)) if -tolerance <= low && high <= tolerance => Verdict::Same,
-            Some((low, _)) if low > 0.0 => Verdict::Faster,
-            Some((_, high)) if high < 0.0 => Verdict::Slower,
-            _ => Verdict::Unclear,
-        };
-        Self {
-            ratio: estimate.mean.exp(),
-            interval: estimate.interval().map(|(low, high)| (low.exp(), high.exp())),
-            verdict,
-            rounds_to_settle: rounds_to_settle(estimate, tolerance).filter(|_| verdict == Verdict::Unclear),
-        }
-    }
-}
-
-/// The rounds that give four chances in five of the nearer verdict, if the estimate is the truth.
-fn rounds_to_settle(estimate: Estimate, tolerance: f64) -> Option<u32> {
-    const POWER: f64 = 0.8;
-    let (student, rounds) = (student(estimate.freedom)?, estimate.freedom + 1.0);
-    let margin = estimate.mean.abs().max(tolerance - estimate.mean.abs());
-    let reach = student.inverse_cdf(1.0 - FALSE_ALARMS / 2.0) + student.inverse_cdf(POWER);
-    let needed = rounds * estimate.variance * (reach / margin).powi(2);
-    needed.is_finite().then(|| needed.ceil() as u32)
 }
 
 /// Which of several tests stand after Holm's correction.
@@ -154,25 +140,27 @@ mod tests {
     #[test]
     fn the_interval_is_students() {
         // Mean 3, standard error 0.7071, and t(0.975, 4) = 2.7764.
-        let (low, high) = Estimate::of(&[1.0, 2.0, 3.0, 4.0, 5.0]).interval().unwrap();
+        let (low, high) = Estimate::of(&[1.0, 2.0, 3.0, 4.0, 5.0]).interval(0.05).unwrap();
         assert!((low - 1.036_757).abs() < 1e-5 && (high - 4.963_243).abs() < 1e-5);
     }
 
     #[test]
     fn verdicts_follow_the_interval_and_the_tolerance() {
-        let verdict = |times: &[f64]| Speedup::new(&[10.0; 4], times, 0.02).verdict;
+        let verdict = |times: &[f64]| Estimate::of_log_ratio(&[10.0; 4], times).verdict(0.02, 0.05);
         assert_eq!(verdict(&[5.0, 5.1, 4.9, 5.0]), Verdict::Faster);
         assert_eq!(verdict(&[11.0, 11.1, 10.9, 11.0]), Verdict::Slower);
         assert_eq!(verdict(&[10.10, 10.11, 10.09, 10.10]), Verdict::Same);
         assert_eq!(verdict(&[10.0; 4]), Verdict::Same);
         assert_eq!(verdict(&[9.0, 11.0, 9.5, 10.5]), Verdict::Unclear);
+        // Surely slower, but perhaps by less than the tolerance.
+        assert_eq!(verdict(&[10.1, 10.3, 10.15, 10.25]), Verdict::Unclear);
     }
 
     #[test]
-    fn one_round_settles_nothing() {
-        let speedup = Speedup::new(&[10.0], &[1.0], 0.02);
+    fn one_sample_settles_nothing() {
+        let estimate = Estimate::of(&[2.3]);
         assert_eq!(
-            (speedup.verdict, speedup.interval, speedup.rounds_to_settle),
+            (estimate.verdict(0.02, 0.05), estimate.interval(0.05), estimate.growth_to_settle(0.02)),
             (Verdict::Unclear, None, None)
         );
     }

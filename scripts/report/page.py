@@ -12,7 +12,7 @@ import jinja2
 from . import quality, timing, units
 from .canvas import Plot, use_style
 from .pictures import Album, data_url
-from .results import CONTROL, TEXT_COLUMNS, Folder, Run
+from .results import CONTROL, TEXT_COLUMNS, TIMES, Folder, Run
 
 PLOTS = [
     timing.speedups,
@@ -25,9 +25,6 @@ PLOTS = [
     timing.clocks,
 ]
 HEADINGS = {
-    "frame_ms": "frame (ms)",
-    "cpu_ms": "CPU (ms)",
-    "gpu_ms": "GPU (ms)",
     "frame_p99_ms": "frame p99 (ms)",
     "flip": "FLIP",
     "flip_excess": "worst excess",
@@ -80,8 +77,15 @@ def save(plots: Iterable[Plot], out: Path, prefix: str) -> list[dict[str, str]]:
 
 def tables(run: Run) -> dict[str, Any]:
     """summary.csv in two tables, the answer and the counts behind it, without the columns that are empty."""
-    told_in_words = {"case", "rounds_to_settle", *run.swept_keys, *TEXT_COLUMNS}
-    told_in_words |= {prefix + column for prefix in ("", "gpu_") for column in timing.SPEEDUP}
+    told_in_words = {
+        "case",
+        "rounds_to_settle",
+        "seconds_to_settle",
+        *run.swept_keys,
+        *TEXT_COLUMNS,
+        *timing.SPEEDUP,
+    }
+    told_in_words |= {f"{time}_{column}" for time in TIMES for column in ["ms", *timing.SPEEDUP]}
     columns = [c for c in run.summary.columns if c not in told_in_words and run.summary[c].notna().any()]
     reasons: dict[tuple[int, str], str] = {}
     for folder in run.folders:
@@ -91,15 +95,17 @@ def tables(run: Run) -> dict[str, Any]:
         cases[row["case"]].append(
             {
                 "variant": row["variant"],
-                "frame": speedup(row, ""),
-                "gpu": speedup(row, "gpu_"),
-                "remark": reasons.get((row["case"], row["variant"])) or remark(row),
+                "judged": speedup(row, ""),
+                "times": [time_cell(row, time) for time in TIMES],
+                "bound": TIMES.get(row.get("bound", ""), ""),
+                "remark": reasons.get((row["case"], row["variant"])) or remark(row, run),
                 "picture": row.get("picture", ""),
                 "cells": {column: units.cell(column, row[column]) for column in columns},
             }
         )
     return {
         "cases": cases,
+        "times": TIMES,
         "has_picture": "picture" in run.summary,
         "main": {column: heading for column, heading in HEADINGS.items() if column in columns},
         "counts": [column for column in columns if column not in HEADINGS],
@@ -111,16 +117,26 @@ def speedup(row: dict[Any, Any], prefix: str) -> dict[str, str]:
     verdict = row.get(f"{prefix}verdict", "")
     interval = f"{low} to {high}" if low and verdict != "baseline" else ""
     if interval and timing.is_too_wide(row[f"{prefix}speedup_low"], row[f"{prefix}speedup_high"]):
-        interval = "too few rounds"
+        interval = "too few copies"
     return {"ratio": ratio and f"{ratio}×", "interval": interval, "verdict": verdict}
 
 
-def remark(row: dict[Any, Any]) -> str:
+def time_cell(row: dict[Any, Any], time: str) -> dict[str, str]:
+    """One of the three times, with its own speed-up."""
+    prefix = "" if time == (row.get("judged") or "frame") else f"{time}_"
+    return {"ms": units.number(row.get(f"{time}_ms", math.nan)), **speedup(row, prefix)}
+
+
+def remark(row: dict[Any, Any], run: Run) -> str:
     if row["variant"] == CONTROL:
         differs = row["verdict"] in ("faster", "slower")
         return "the baseline again: distrust differences of this size" if differs else ""
     if twin := row.get("same_as"):
         return f"same as {twin}"
+    if row.get("judged") and row["judged"] != run.judged:
+        return f"by {TIMES.get(row['judged'])} time"
+    if (seconds := row.get("seconds_to_settle", math.nan)) > 0:
+        return f"try {units.count(seconds)} s"
     rounds = row.get("rounds_to_settle", math.nan)
     return f"try {units.count(rounds)} rounds" if rounds > 0 else ""
 

@@ -7,14 +7,14 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from .canvas import GREY, Plot, by_case, by_keys, log_scale, looks
-from .results import CONTROL, Run
+from .results import CONTROL, TIMES, Run
 
 ERROR = "image error (mean FLIP)"
 
 
-def pareto_front(rows: pd.DataFrame) -> pd.DataFrame:
+def pareto_front(rows: pd.DataFrame, time: str = "frame_ms") -> pd.DataFrame:
     """The variants that no other beats on both time and error. A wrong image is never a choice."""
-    rows = rows[rows["verdict"] != "wrong-image"].sort_values(["frame_ms", "flip"])
+    rows = rows[rows["verdict"] != "wrong-image"].sort_values([time, "flip"])
     return rows[rows["flip"] < rows["flip"].cummin().shift(fill_value=np.inf)]
 
 
@@ -23,7 +23,8 @@ def error_axis(axes: Axes, rows: pd.DataFrame) -> None:
 
 
 def time_against_error(run: Run) -> Iterator[Plot]:
-    rows = run.measured("frame_ms", "flip")
+    time, name = f"{run.judged or 'frame'}_ms", TIMES.get(run.judged, "frame")
+    rows = run.measured(time, "flip")
     rows = rows[rows["variant"] != CONTROL]
     if rows.empty:
         return
@@ -31,15 +32,15 @@ def time_against_error(run: Run) -> Iterator[Plot]:
         "Lower left is better. The line is the Pareto front: no variant is both faster and truer than one "
         "on it. A hollow marker is a wrong image."
     )
-    plot = Plot("pareto", "Frame time against image error", caption, run.devices)
+    plot = Plot("pareto", f"Image error against {name} time", caption, run.devices)
     styles = looks(run.variants)
     for axes, case in plot.panels(by_case(run, rows)):
-        front = pareto_front(case)
-        axes.step(front["frame_ms"], front["flip"], where="post", color=GREY, linestyle="--", linewidth=1)
+        front = pareto_front(case, time)
+        axes.step(front[time], front["flip"], where="post", color=GREY, linestyle="--", linewidth=1)
         for row in case.to_dict("records"):
             fill = "none" if row["verdict"] == "wrong-image" else "full"
-            axes.plot(row["frame_ms"], row["flip"], **styles[row["variant"]], fillstyle=fill, clip_on=False)
-        axes.set_xlabel("frame time (ms)")
+            axes.plot(row[time], row["flip"], **styles[row["variant"]], fillstyle=fill, clip_on=False)
+        axes.set_xlabel(f"{name} time (ms)")
         error_axis(axes, case)
         log_scale(axes, axes.xaxis)
     plot.legend_of(styles, rows)

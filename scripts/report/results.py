@@ -14,7 +14,9 @@ import pandas as pd
 FORMAT = 1
 CONTROL = "control"
 TABLES = ("measure.", "scene.", "camera.", "technique.", "variant.")
-TEXT_COLUMNS = {"variant", "pass", "verdict", "gpu_verdict", "picture", "same_as", "throttled"}
+TIMES = {"frame": "frame", "gpu": "GPU", "cpu": "CPU"}
+TEXT_COLUMNS = {"variant", "pass", "verdict", "judged", "bound", "picture", "same_as", "throttled"}
+TEXT_COLUMNS |= {f"{time}_verdict" for time in TIMES}
 REQUIRED_COLUMNS = {
     "summary": ["case", "variant", "frame_ms", "speedup", "speedup_low", "speedup_high", "verdict"],
     "frames": ["case", "variant", "round", "frame", "frame_ms"],
@@ -114,6 +116,13 @@ class Run:
         """What sets each case apart, which is nothing where there is no sweep."""
         rows = self.summary.drop_duplicates("case").to_dict("records")
         return {int(row["case"]): describe({key: row[key] for key in self.swept_keys}) for row in rows}
+
+    @cached_property
+    def judged(self) -> str:
+        """The key of TIMES that `speedup` is about, or "" if the cases differ in that."""
+        of_baseline = self.summary[self.summary["variant"] == self.baseline]
+        times = set(of_baseline["judged"]) - {""} if "judged" in of_baseline else set()
+        return "" if len(times) > 1 else next(iter(times), "frame")
 
     def measured(self, *columns: str) -> pd.DataFrame:
         """The summary's rows that have a value in each of `columns`."""

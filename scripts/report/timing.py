@@ -13,7 +13,7 @@ from matplotlib.patches import Patch
 
 from . import units
 from .canvas import COLOURS, GREY, Plot, by_case, by_keys, label, log_scale, looks, name_rows
-from .results import CONTROL, Run
+from .results import CONTROL, TIMES, Run
 
 SPEEDUP = ["speedup", "speedup_low", "speedup_high"]
 # Verdicts whose speed-up must not be read as a plain gain.
@@ -32,7 +32,7 @@ def file_name(key: str) -> str:
 
 
 def is_too_wide(low: float, high: float) -> bool:
-    """An interval that spans a factor of a hundred, as two rounds often give, says nothing."""
+    """An interval that spans a factor of a hundred, as two copies often give, says nothing."""
     return high > 100 * low
 
 
@@ -59,7 +59,8 @@ def speedups(run: Run) -> Iterator[Plot]:
         "Bars are 95% intervals. The control is the baseline again, so it shows what noise alone can do. "
         "A hollow marker has a wrong or a worse picture."
     )
-    plot = Plot("speedup", f"Speed-up over {run.baseline}", caption, run.devices)
+    in_time = f", in {TIMES[run.judged]} time" if run.judged in ("gpu", "cpu") else ""
+    plot = Plot("speedup", f"Speed-up over {run.baseline}{in_time}", caption, run.devices)
     styles = looks(run.variants)
     for axes, case in plot.panels(by_case(run, rows), list_height(len(styles))):
         for row in case.to_dict("records"):
@@ -151,7 +152,7 @@ def passes(run: Run) -> Iterator[Plot]:
     panels = by_case(run, rows)
     if not panels:
         return
-    caption = "The mean GPU time of each pass. The whole frame also includes the CPU's work."
+    caption = "The mean GPU time of each pass. The whole frame takes longer where the CPU is the bound."
     plot = Plot("passes", "Time by pass", caption, run.devices)
 
     fills: dict[str, dict[str, Any]] = {

@@ -1,12 +1,11 @@
 //! `vklab compare`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::table::{number, range, ratio, table};
 use crate::compare::{Change, Comparison, Moved, Standing, TimeRules};
 use crate::console::print;
-use crate::experiment::label;
-use crate::results::SummaryRow;
+use crate::experiment::{Time, label};
 use crate::{Error, Result, warn};
 
 #[derive(clap::Args)]
@@ -15,28 +14,42 @@ pub(super) struct Args {
     old: PathBuf,
     /// The later one
     new: PathBuf,
+    /// A change of time counts only if it is surely beyond this fraction
+    #[arg(long, value_name = "FRACTION", default_value_t = 0.02, value_parser = fraction)]
+    tolerance: f64,
+    #[command(flatten)]
+    gate: GateArgs,
+}
+
+// `run --against` has these too.
+#[derive(clap::Args)]
+pub(super) struct GateArgs {
     /// Exit with 1 if a variant is slower, worse, wrong or lost, and with 2 if there was too little to judge
     #[arg(long)]
     fail_on_regression: bool,
-    /// A change of time counts only if it is surely beyond this fraction
-    #[arg(long, value_name = "FRACTION", default_value_t = 0.02)]
-    tolerance: f64,
     /// A variant is judged only if the runs can rule out a slowdown of this fraction
-    #[arg(long, value_name = "FRACTION", default_value_t = 1.0)]
+    #[arg(long, value_name = "FRACTION", default_value_t = 1.0, value_parser = fraction)]
     detect: f64,
     /// Let an intended change pass: of a variant, of `reference`, or of `*` for all
     #[arg(long, value_name = "NAME[:time|:picture]", value_delimiter = ',')]
     accept: Vec<String>,
 }
 
+fn fraction(text: &str) -> Result<f64, &'static str> {
+    text.trim()
+        .parse()
+        .ok()
+        .filter(|value| (0.0..=10.0).contains(value))
+        .ok_or("it must be a fraction from 0 to 10")
+}
+
 pub(super) fn run(args: &Args) -> Result<()> {
-    for (flag, fraction) in [("--tolerance", args.tolerance), ("--detect", args.detect)] {
-        if !(0.0..=10.0).contains(&fraction) {
-            return Err(Error::input(format!("{flag} must be a fraction from 0 to 10")));
-        }
-    }
-    let rules = TimeRules { tolerance: args.tolerance, detect: args.detect };
-    let mut comparison = Comparison::new(&args.old, &args.new, rules)?;
+    compare(&args.old, &args.new, args.tolerance, &args.gate)
+}
+
+/// Prints the comparison of two result folders, and fails as `args` asks.
+pub(super) fn compare(old: &Path, new: &Path, tolerance: f64, args: &GateArgs) -> Result<()> {
+    let mut comparison = Comparison::new(old, new, TimeRules { tolerance, detect: args.detect })?;
     for request in &args.accept {
         if !comparison.accept(request).map_err(|error| error.context(format!("--accept {request}")))? {
             warn(format!("--accept {request} is not needed, and would let a later change through"));
@@ -59,7 +72,7 @@ fn conclusion(changes: &[Change]) -> Result<()> {
     match (count(Standing::Regressed), count(Standing::Unjudged)) {
         (0, 0) => Ok(()),
         (0, rows) => Err(Error::input(format!("too little to judge {rows} of the rows"))
-            .help("compare whole result folders from one machine, with more rounds")),
+            .help("compare whole result folders from one machine, with the same `measure.in_flight` and more copies")),
         (rows, _) => Err(Error::failed(format!("{rows} of the rows regressed"))
             .help("if a change is intended, name it with --accept. `wrong-image` cannot be accepted")),
     }
@@ -80,9 +93,11 @@ fn print_changes(comparison: &Comparison) {
     let header = [
         "case",
         "variant",
+        "time",
         "old ms",
         "new ms",
         "change",
+        "probe",
         "old speed-up",
         "new speed-up",
         "against baseline",
@@ -92,37 +107,50 @@ fn print_changes(comparison: &Comparison) {
         "picture",
         "outcome",
     ];
-    let baseline = comparison.new.heading("baseline");
+    let (baseline, is_paired) =
+        (comparison.new.heading("baseline"), comparison.old.is_paired_with(&comparison.new));
     let rows: Vec<_> =
-        comparison.changes.iter().map(|change| cells(change, change.name == baseline)).collect();
-    print(format!("\n{}", table(&header, &["case", "variant", "picture", "outcome"], &rows)));
-    print(
-        " `change` is of a variant's own time, and holds the machine's drift. `against baseline` leaves that out.",
-    );
+        comparison.changes.iter().map(|change| cells(change, change.name == baseline, is_paired)).collect();
+    print(format!("\n{}", table(&header, &["case", "variant", "time", "picture", "outcome"], &rows)));
+    print(if is_paired {
+        " The two builds took turns, so `change` holds no drift."
+    } else {
+        " `change` is of a variant's own time, and holds the machine's drift. `against baseline` leaves that out."
+    });
 }
 
 fn percent(ratio: f64) -> String {
     format!("{:+.1}%", 100.0 * (ratio - 1.0))
 }
 
-fn cells(change: &Change, is_baseline: bool) -> Vec<String> {
-    let both = |column: &str| {
-        [&change.old, &change.new].map(|row| row.as_ref().and_then(|row: &SummaryRow| row.get(column)))
-    };
-    let [old_ms, new_ms] = both("frame_ms");
-    let [old_speedup, new_speedup] = both("speedup").map(|speedup| {
-        speedup.filter(|_| !is_baseline).map(|speedup| ratio(speedup) + "×").unwrap_or_default()
+fn cells(change: &Change, is_baseline: bool, is_paired: bool) -> Vec<String> {
+    let rows = [&change.old, &change.new].map(Option::as_ref);
+    let both = |column: &str| rows.map(|row| row?.get(column));
+    let time = change.slowdown.map_or(Time::Frame, |slowdown| slowdown.time);
+    let [old_ms, new_ms] = both(&time.column("ms"));
+    let [old_speedup, new_speedup] = rows.map(|row| {
+        let speedup = row.and_then(|row| row.of_time(time, "speedup")).filter(|_| !is_baseline && !is_paired);
+        speedup.map(|speedup| ratio(speedup) + "×").unwrap_or_default()
     });
     let relative = change.slowdown.and_then(|slowdown| slowdown.relative).filter(|_| !is_baseline);
-    let interval = relative.and_then(|relative| relative.interval());
+    let interval = change.slowdown.and_then(|slowdown| {
+        if is_paired { Some(slowdown.own) } else { relative }?.interval(slowdown.error_rate)
+    });
+    let own = match change.slowdown {
+        Some(slowdown) if is_paired => Some(slowdown.own.mean.exp()),
+        _ => new_ms.zip(old_ms).map(|(new, old)| new / old),
+    };
+    let machine = change.slowdown.and_then(|slowdown| slowdown.machine).filter(|_| is_baseline);
     let [old_flip, new_flip] = both("flip").map(number);
     let picture = change.picture.as_ref().filter(|picture| picture.standing == Standing::Passed);
     vec![
         label(&change.swept),
         change.name.clone(),
+        change.slowdown.map(|slowdown| slowdown.time.to_string()).unwrap_or_default(),
         number(old_ms),
         number(new_ms),
-        new_ms.zip(old_ms).map(|(new, old)| percent(new / old)).unwrap_or_default(),
+        own.map(percent).unwrap_or_default(),
+        machine.map(|machine| percent(machine.exp())).unwrap_or_default(),
         old_speedup,
         new_speedup,
         relative.map(|relative| percent(relative.mean.exp())).unwrap_or_default(),

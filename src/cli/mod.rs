@@ -11,6 +11,7 @@ mod render;
 mod run;
 mod table;
 mod view;
+mod worker;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -50,6 +51,9 @@ enum Command {
     Schema,
     /// Print completions for a shell
     Completions { shell: clap_complete::Shell },
+    /// Draw what `run --against` asks for on standard input
+    #[command(hide = true)]
+    Worker(worker::Args),
 }
 
 impl Command {
@@ -64,6 +68,7 @@ impl Command {
             Self::List(args) => list::run(&args, registry)?,
             Self::Devices => devices::run()?,
             Self::Init(args) => init::run(&args, registry)?,
+            Self::Worker(args) => worker::run(&args, registry)?,
             Self::Schema => console::print(format!("{:#}", experiment::json_schema(registry))),
             Self::Completions { shell } => {
                 let mut script = Vec::new();

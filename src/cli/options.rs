@@ -1,5 +1,6 @@
 //! The flags that several commands share.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 use crate::experiment::{Experiment, Overrides, Source};
@@ -35,6 +36,14 @@ impl ExperimentArgs {
             registry,
             &Overrides { quick: self.quick, set: self.set.clone(), only: self.only.clone() },
         )
+    }
+
+    /// The same, spelled out for another process. Nothing may follow them.
+    pub fn arguments(&self) -> Vec<OsString> {
+        let set = self.set.iter().map(|pair| format!("--set={pair}"));
+        let only = self.only.iter().map(|name| format!("--only={name}"));
+        let flags = set.chain(only).chain(self.quick.then(|| "--quick".into())).chain(["--".into()]);
+        flags.map(Into::into).chain([self.experiment.clone().into()]).collect()
     }
 
     /// The run that the argument names, if it names one.
@@ -74,6 +83,12 @@ pub(super) struct DeviceArgs {
 impl DeviceArgs {
     pub fn options(&self) -> GpuOptions {
         GpuOptions { device: self.device.clone(), validate: self.validate, ..GpuOptions::default() }
+    }
+
+    /// The same, spelled out for another process.
+    pub fn arguments(&self) -> Vec<OsString> {
+        let device = self.device.iter().map(|device| format!("--device={device}").into());
+        device.chain(self.validate.then(|| "--validate".into())).collect()
     }
 
     pub fn with_gpu<T>(

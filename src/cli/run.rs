@@ -1,19 +1,21 @@
 //! `vklab run`.
 
 use std::collections::HashSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use super::compare::{GateArgs, compare};
 use super::options::{DeviceArgs, ExperimentArgs, TracyArgs};
 use super::table::{number, range, ratio, table};
 use crate::console::{Warnings, print};
-use crate::experiment::label;
-use crate::measure::{self, RunOptions};
+use crate::experiment::{Time, label};
+use crate::measure::{self, Against, RunOptions};
 use crate::results::{Finding, Folder, Picture, Shard, SummaryRow};
 use crate::statistics::Verdict;
 use crate::study::Registry;
 use crate::{Error, Result, files};
 
 #[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("gate").args(["fail_on_regression", "detect", "accept"]).multiple(true).requires("against"))]
 pub(super) struct Args {
     #[command(flatten)]
     experiment: ExperimentArgs,
@@ -26,6 +28,11 @@ pub(super) struct Args {
     /// Measure every Nth case from the Kth, counting from 1, for a job array
     #[arg(long, value_name = "K/N")]
     shard: Option<Shard>,
+    /// Take turns with another vklab program, and compare this build with that one
+    #[arg(long, value_name = "OTHER", conflicts_with_all = ["resume", "tracy", "tracy_wait"])]
+    against: Option<PathBuf>,
+    #[command(flatten)]
+    gate: GateArgs,
     #[command(flatten)]
     device: DeviceArgs,
     #[command(flatten)]
@@ -35,14 +42,26 @@ pub(super) struct Args {
 pub(super) fn run(args: &Args, registry: &Registry) -> Result<()> {
     let (experiment, repeats) = (args.experiment.open(registry)?, args.experiment.recorded_run()?);
     let shard = args.shard.or(repeats.as_ref().and_then(|run| run.shard));
-    let options = RunOptions { out: args.out.clone(), resume: args.resume, shard, repeats };
+    let against = args.against.as_ref().map(|program| Against {
+        // A bare name is a file here if there is one, and otherwise a command.
+        program: if program.is_file() { Path::new(".").join(program) } else { program.clone() },
+        arguments: [args.device.arguments(), args.experiment.arguments()].concat(),
+    });
+    let options = RunOptions { out: args.out.clone(), resume: args.resume, shard, repeats, against };
     args.tracy.start();
     let warnings = Warnings::collect();
-    let folder = args
+    let folders = args
         .device
         .with_gpu(experiment.extensions(), |gpu| measure::run(&experiment, gpu, &options, &warnings))?;
-    print_results(&folder, &warnings);
-    check(&folder)
+    print_results(&folders[0], &warnings);
+    let compared = match &folders[..] {
+        [this, other] if !this.summary().is_empty() => {
+            print("\nAgainst the other build, which is `old` here");
+            compare(&other.path, &this.path, experiment.case(0)?.measure.tolerance, &args.gate)
+        }
+        _ => Ok(()),
+    };
+    check(&folders[0]).and(compared)
 }
 
 /// Fails if a picture was wrong, or if the run could not judge what it was asked to.
@@ -82,25 +101,23 @@ fn print_results(folder: &Folder, warnings: &Warnings) {
     let manifest = &folder.manifest;
     print(format!("\n{}\n{}, {}", manifest.heading("title"), manifest.device.name, manifest.device.driver));
     for rows in folder.summary().chunk_by(|a, b| a.case == b.case) {
+        let judged = rows.iter().find_map(|row| row.judged).unwrap_or(Time::Frame);
+        let interval = format!("95% interval ({judged})");
         let header = [
-            "variant",
-            "frame ms",
-            "cpu ms",
-            "gpu ms",
-            "speed-up",
-            "95% interval",
-            "verdict",
-            "picture",
-            "flip",
-            "excess",
-            "flip far",
-            "changed",
-            "pop",
-            "coverage",
+            "variant", "frame ms", "speed-up", "gpu ms", "speed-up", "cpu ms", "speed-up", "bound",
+            &interval, "verdict", "picture", "flip", "excess", "flip far", "changed", "pop", "coverage",
         ];
-        let heading = if rows[0].swept.is_empty() { String::new() } else { label(&rows[0].swept) + "\n" };
-        let cells: Vec<_> = rows.iter().map(cells).collect();
-        print(format!("\n{heading}{}", table(&header, &["variant", "verdict", "picture"], &cells)));
+        let effort = rows
+            .iter()
+            .find_map(|row| Some(format!("{} rounds of {} copies", row.get("rounds")?, row.get("copies")?)));
+        let heading =
+            Vec::from_iter([label(&rows[0].swept)].into_iter().chain(effort).filter(|part| !part.is_empty()));
+        let cells: Vec<_> = rows.iter().map(|row| cells(row, judged)).collect();
+        print(format!(
+            "\n{}\n{}",
+            heading.join(": "),
+            table(&header, &["variant", "bound", "verdict", "picture"], &cells)
+        ));
     }
     print("");
     let warned: HashSet<String> = warnings.after(0).iter().map(|warning| files::anonymous(warning)).collect();
@@ -108,21 +125,25 @@ fn print_results(folder: &Folder, warnings: &Warnings) {
     print(format!("Results: {}", folder.path.display()));
 }
 
-fn cells(row: &SummaryRow) -> Vec<String> {
+fn cells(row: &SummaryRow, judged: Time) -> Vec<String> {
     let plain = |column: &str| number(row.get(column));
+    let speedup = |time| row.of_time(time, "speedup").map(|speedup| ratio(speedup) + "×").unwrap_or_default();
     let interval =
         row.get("speedup_low").zip(row.get("speedup_high")).filter(|_| row.verdict != Verdict::Baseline);
-    let verdict = match (&row.same_as, row.get("rounds_to_settle")) {
-        (Some(twin), _) => format!("{} (same as {twin})", row.verdict),
-        (None, Some(rounds)) => format!("{} (try {rounds} rounds)", row.verdict),
-        (None, None) => row.verdict.to_string(),
-    };
+    let remark = (row.same_as.as_ref().map(|twin| format!("same as {twin}")))
+        .or(row.judged.filter(|own| *own != judged).map(|own| format!("by {own}")))
+        .or(row.get("seconds_to_settle").map(|seconds| format!("try {seconds} s")))
+        .or(row.get("rounds_to_settle").map(|rounds| format!("try {rounds} rounds")));
+    let verdict = remark.map_or(row.verdict.to_string(), |remark| format!("{} ({remark})", row.verdict));
     vec![
         row.variant.clone(),
         plain("frame_ms"),
-        plain("cpu_ms"),
+        speedup(Time::Frame),
         plain("gpu_ms"),
-        row.get("speedup").map(|speedup| ratio(speedup) + "×").unwrap_or_default(),
+        speedup(Time::Gpu),
+        plain("cpu_ms"),
+        speedup(Time::Cpu),
+        row.bound.map(|bound| bound.to_string()).unwrap_or_default(),
         interval.map(|(low, high)| range(low, high, ratio)).unwrap_or_default(),
         verdict,
         row.picture.map(|picture| picture.to_string()).unwrap_or_default(),

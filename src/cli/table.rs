@@ -33,7 +33,7 @@ pub(super) fn ratio(value: f64) -> String {
     if (0.1..2.0).contains(&value) { format!("{value:.3}") } else { number(Some(value)) }
 }
 
-/// An interval of ratios. One that spans a factor of a hundred, as two rounds often give, says nothing.
+/// An interval of ratios. One that spans a factor of a hundred, as two copies often give, says nothing.
 pub(super) fn range(low: f64, high: f64, show: impl Fn(f64) -> String) -> String {
-    if high > 100.0 * low { "too few rounds".into() } else { format!("{} to {}", show(low), show(high)) }
+    if high > 100.0 * low { "too few copies".into() } else { format!("{} to {}", show(low), show(high)) }
 }

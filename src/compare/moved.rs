@@ -5,12 +5,24 @@ use std::collections::BTreeMap;
 use indexmap::IndexSet;
 use statrs::statistics::Statistics;
 
-use super::{Change, Slowdown, StoredRun};
+use super::{Change, StoredRun};
 use crate::statistics::Estimate;
 
 /// The columns that the table of changes already shows, or that are no quantity of work.
-const SHOWN_ELSEWHERE: [&str; 8] =
-    ["speedup", "flip", "changed_pixels", "pop", "coverage", "rounds_to_settle", "frame_", "prepare_ms"];
+const SHOWN_ELSEWHERE: [&str; 12] = [
+    "flip",
+    "changed_pixels",
+    "pop",
+    "coverage",
+    "frame_",
+    "prepare_ms",
+    "probe_ms",
+    "copies",
+    "rounds",
+    "frames",
+    "batch",
+    "seconds_to_settle",
+];
 /// A count that differs by less than this share is not listed. Some vary a little from run to run.
 const COUNT_MARGIN: f64 = 0.001;
 /// Nor is a time that differs by less than this, if the variant's frame has moved too, or the second if it has not.
@@ -31,6 +43,10 @@ impl Moved {
     }
 }
 
+fn is_shown_elsewhere(column: &str) -> bool {
+    column.contains("speedup") || SHOWN_ELSEWHERE.iter().any(|shown| column.starts_with(shown))
+}
+
 fn is_surely_beyond(change: Estimate, margin: f64) -> bool {
     // Stricter than a verdict, since a run has many passes.
     change.p_above(margin.ln_1p()).min(change.negated().p_above(margin.ln_1p())) < 0.01
@@ -38,12 +54,12 @@ fn is_surely_beyond(change: Estimate, margin: f64) -> bool {
 
 pub(super) fn find(runs: &[StoredRun; 2], change: &Change) -> Vec<Moved> {
     let Some(rows) = change.timed_rows() else { return Vec::new() };
-    let has_frame_moved = change.slowdown.is_some_and(|Slowdown { own, relative }| {
-        let is_baseline = change.name == runs[1].baseline();
-        let is_past_drift = if is_baseline {
-            is_surely_beyond(own, 0.3)
-        } else {
-            relative.is_some_and(|ratio| is_surely_beyond(ratio, 0.0))
+    let has_frame_moved = change.slowdown.is_some_and(|slowdown| {
+        let own = slowdown.of_code();
+        let is_past_drift = match slowdown.relative {
+            _ if runs[0].manifest.is_paired_with(&runs[1].manifest) => true,
+            _ if change.name == runs[1].baseline() => is_surely_beyond(own, 0.3),
+            relative => relative.is_some_and(|ratio| is_surely_beyond(ratio, 0.0)),
         };
         is_past_drift && is_surely_beyond(own, 0.0)
     });
@@ -52,24 +68,24 @@ pub(super) fn find(runs: &[StoredRun; 2], change: &Change) -> Vec<Moved> {
     let mut moved = Vec::new();
     if let [Some(old), Some(new)] = [0, 1].map(|at| runs[at].passes(rows[at])) {
         for name in new.keys().chain(old.keys()).collect::<IndexSet<_>>() {
-            let rounds = [old.get(name), new.get(name)];
-            let logarithm = |rounds: &BTreeMap<u32, f64>| {
-                Estimate::of(&Vec::from_iter(rounds.values().map(|ms| ms.ln())))
+            let copies = [old.get(name), new.get(name)];
+            let logarithm = |copies: &BTreeMap<u32, f64>| {
+                Estimate::of(&Vec::from_iter(copies.values().map(|ms| ms.ln())))
             };
-            let is_sure = match rounds.map(|rounds| rounds.map(logarithm)) {
-                [Some(old), Some(new)] => is_surely_beyond(new.minus(old), time_margin),
+            let is_sure = match copies.map(|copies| copies.map(logarithm)) {
+                [Some(old), Some(new)] => change.slowdown.is_some_and(|slowdown| {
+                    is_surely_beyond(slowdown.less_machine(new.minus(old)), time_margin)
+                }),
                 _ => true,
             };
-            let [old, new] = rounds.map(|rounds| rounds.map(|rounds| rounds.values().mean()));
+            let [old, new] = copies.map(|copies| copies.map(|copies| copies.values().mean()));
             moved.extend(is_sure.then(|| Moved { what: format!("pass {name} (ms)"), old, new }));
         }
     }
     for column in rows.iter().rev().flat_map(|row| row.values.keys()).collect::<IndexSet<_>>() {
         let figure = Moved { what: column.clone(), old: rows[0].get(column), new: rows[1].get(column) };
         let is_listed = match column.ends_with("_ms") {
-            _ if SHOWN_ELSEWHERE.iter().any(|shown| column.trim_start_matches("gpu_").starts_with(shown)) => {
-                false
-            }
+            _ if is_shown_elsewhere(column) => false,
             true => has_frame_moved && figure.is_beyond(time_margin),
             false => figure.is_beyond(COUNT_MARGIN),
         };

@@ -5,7 +5,10 @@ use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
 
-use crate::results::{FrameRow, Manifest, PassRow, Row, SummaryRow, ViewRow, read_summary, round_means};
+use crate::results::{
+    FrameRow, Manifest, PassRow, Row, Samples, SummaryRow, ViewRow, read_summary, sample_of,
+};
+use crate::statistics::nominal_error;
 use crate::{Error, Result};
 
 /// By case and variant.
@@ -15,9 +18,8 @@ pub(super) struct StoredRun {
     pub folder: PathBuf,
     pub manifest: Manifest,
     pub rows: Vec<SummaryRow>,
-    /// The mean frame time of each round.
-    rounds: ByRow<Vec<f64>>,
-    /// Each pass's mean time a frame, in each round that has it.
+    samples: ByRow<Samples>,
+    /// Each pass's mean time a frame, in each copy that has it.
     passes: ByRow<IndexMap<String, BTreeMap<u32, f64>>>,
     /// For each case, the number of the view that shows each frame.
     views: HashMap<usize, BTreeMap<u32, usize>>,
@@ -40,19 +42,18 @@ impl StoredRun {
             return Err(Error::file(&folder, "this run is not complete").help("finish it with --resume"));
         }
         let rows = read_summary(&folder, &manifest)?;
-        let (rounds, passes, views) = Default::default();
-        let mut run = Self { folder, manifest, rows, rounds, passes, views };
+        let (samples, passes, views) = Default::default();
+        let mut run = Self { folder, manifest, rows, samples, passes, views };
         if run.folder.join(FrameRow::FILE).exists() {
             run.read_frames()?;
         }
         for pass in rows_of::<PassRow>(&run.folder)? {
-            let PassRow { case, variant, round, pass, gpu_ms, .. } = pass?;
-            let rounds = run.passes.entry((case, variant.0)).or_default().entry(pass.0).or_default();
-            *rounds.entry(round).or_default() += gpu_ms.0;
-        }
-        for ((case, _), passes) in &mut run.passes {
-            let frames = run.manifest.measure(*case, "frames").unwrap_or(1) as f64;
-            passes.values_mut().flat_map(BTreeMap::values_mut).for_each(|ms| *ms /= frames);
+            let PassRow { case, variant, round, pass, gpu_ms, copy, .. } = pass?;
+            let (key, copy) = ((case, variant.0), sample_of(copy, round));
+            if let Some(&frames) = run.samples.get(&key).and_then(|samples| samples.frames.get(&copy)) {
+                let copies = run.passes.entry(key).or_default().entry(pass.0).or_default();
+                *copies.entry(copy).or_default() += gpu_ms.0 / frames as f64;
+            }
         }
         for view in rows_of::<ViewRow>(&run.folder)? {
             let view = view?;
@@ -71,7 +72,9 @@ impl StoredRun {
         for row in self.rows.iter().filter(|row| super::is_timed(row)) {
             let mut frames = frames.remove(&key(row)).unwrap_or_default();
             frames.sort_by_key(|frame| (frame.round, frame.frame));
-            let setting = |key| self.manifest.measure(row.case, key).unwrap_or(1);
+            let setting = |key| {
+                row.get(key).map(|count| count as u64).or(self.manifest.measure(row.case, key)).unwrap_or(1)
+            };
             let expected = setting("rounds").saturating_mul(setting("frames"));
             let fault = if frames
                 .windows(2)
@@ -83,9 +86,7 @@ impl StoredRun {
             } else if !frames.iter().all(|frame| frame.frame_ms.0.is_normal() && frame.frame_ms.0 > 0.0) {
                 "a `frame_ms` that is not above 0".to_owned()
             } else {
-                self.rounds.extend(
-                    round_means(&frames, |frame| Some(frame.frame_ms)).map(|means| (key(row), means)),
-                );
+                self.samples.insert(key(row), Samples::new(&frames));
                 continue;
             };
             let cause = format!("it has {fault} for `{}` in case {}", row.variant, row.case);
@@ -105,9 +106,19 @@ impl StoredRun {
         from_case.iter().take_while(|row| row.case == case).find(|row| row.variant == variant)
     }
 
-    /// The mean frame time of each round, unless the folder has no `frames.csv`.
-    pub fn rounds(&self, row: &SummaryRow) -> Option<&[f64]> {
-        self.rounds.get(&key(row)).map(Vec::as_slice)
+    /// `None` if the folder has no `frames.csv`.
+    pub fn samples(&self, row: &SummaryRow) -> Option<&Samples> {
+        self.samples.get(&key(row))
+    }
+
+    /// The nominal error rate of a case's intervals.
+    pub fn error_rate(&self, case: usize) -> f64 {
+        nominal_error(self.manifest.measure(case, "rounds").is_none())
+    }
+
+    /// Whether a case waited for each frame before it began the next.
+    pub fn measures_latency(&self, case: usize) -> bool {
+        self.manifest.measure(case, "in_flight") == Some(1)
     }
 
     pub fn passes(&self, row: &SummaryRow) -> Option<&IndexMap<String, BTreeMap<u32, f64>>> {

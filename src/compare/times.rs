@@ -1,15 +1,18 @@
 //! Whether a variant has become slower.
 //!
 //! Separate runs cannot be paired, and their machines drift. So a variant is judged by its ratio to its own run's
-//! baseline, and the baseline only by a change that is too large for drift.
+//! baseline, and the baseline only by a change that is too large for drift and that the probe does not explain. Two runs
+//! that took turns are paired, so there every variant is judged by its own time.
 
 use super::{Change, Outcome, StoredRun};
-use crate::experiment::CONTROL;
+use crate::experiment::{CONTROL, Time};
 use crate::results::SummaryRow;
 use crate::statistics::{Estimate, FALSE_ALARMS, holm};
 
 /// A busy machine can be half as slow again from one run to the next. This lies midway between that and a doubling.
 const BASELINE_LIMIT: f64 = 1.7;
+/// The probe and a frame do not slow down quite alike, so a factor within this is not told from none.
+const PROBE_MARGIN: f64 = 1.3;
 
 #[derive(Clone, Copy)]
 pub(crate) struct TimeRules {
@@ -22,54 +25,112 @@ pub(crate) struct TimeRules {
 /// The logarithm of a new time over an old one.
 #[derive(Clone, Copy)]
 pub(crate) struct Slowdown {
+    pub time: Time,
     pub own: Estimate,
-    /// With each time divided by its own run's baseline's, if both runs have one.
+    /// With each time divided by its own run's baseline's, if both runs have one and did not take turns.
     pub relative: Option<Estimate>,
+    /// That of the probe, if both runs have one and are from one machine.
+    pub machine: Option<f64>,
+    /// The nominal error rate of its intervals.
+    pub error_rate: f64,
+}
+
+impl Slowdown {
+    /// The logarithm of a slowdown, less what a machine that has plainly changed its speed explains.
+    pub(super) fn less_machine(&self, slowdown: Estimate) -> Estimate {
+        let machine = self.machine.filter(|machine| machine.abs() > PROBE_MARGIN.ln());
+        slowdown.at(slowdown.mean - machine.unwrap_or(0.0))
+    }
+
+    pub(super) fn of_code(&self) -> Estimate {
+        self.less_machine(self.own)
+    }
 }
 
 /// The logarithm of a row's time over its baseline's, from the summary's interval.
-fn summary_ratio(run: &StoredRun, row: &SummaryRow) -> Option<Estimate> {
-    let [low, high] =
-        ["speedup_high", "speedup_low"].map(|column| row.get(column).map(|speedup| -speedup.ln()));
-    let from_interval = || Estimate::from_interval(low?, high?, run.manifest.measure(row.case, "rounds")?);
-    from_interval().or_else(|| Some(Estimate::of(&[-row.get("speedup")?.ln()])))
+fn summary_ratio(run: &StoredRun, row: &SummaryRow, time: Time) -> Option<Estimate> {
+    let [mean, low, high] = ["speedup", "speedup_high", "speedup_low"]
+        .map(|ending| row.of_time(time, ending).map(|speedup| -speedup.ln()));
+    let samples = row.get("copies").or(run.manifest.measure(row.case, "rounds").map(|rounds| rounds as f64));
+    let from_interval = || Estimate::from_interval(low?, high?, run.error_rate(row.case), samples?);
+    from_interval().or_else(|| Some(Estimate::of(&[mean?])))
 }
 
 /// The logarithms of a row's own time, and of its time over its baseline's.
-fn estimates(run: &StoredRun, row: &SummaryRow) -> Option<(Estimate, Option<Estimate>)> {
-    if let Some(times) = run.rounds(row) {
-        let baseline = run.row(row.case, run.baseline()).and_then(|baseline| run.rounds(baseline));
-        let own = Estimate::of(&Vec::from_iter(times.iter().map(|ms| ms.ln())));
-        return Some((own, baseline.map(|baseline| Estimate::of_log_ratio(times, baseline))));
+fn estimates(run: &StoredRun, row: &SummaryRow, time: Time) -> Option<(Estimate, Option<Estimate>)> {
+    if let Some(samples) = run.samples(row) {
+        let baseline = run.row(row.case, run.baseline()).and_then(|baseline| run.samples(baseline));
+        let own = Estimate::of(&Vec::from_iter(samples.of(time)?.iter().map(|ms| ms.ln())));
+        return Some((own, baseline.and_then(|baseline| samples.over(baseline, time))));
     }
     // A summary has no interval for a time alone, so that of a ratio stands in for it.
     let noisy_row = if row.variant == run.baseline() { run.row(row.case, CONTROL)? } else { row };
-    let mean = row.get("frame_ms")?.ln();
-    let own = summary_ratio(run, noisy_row).map_or(Estimate::of(&[mean]), |ratio| ratio.at(mean));
-    Some((own, summary_ratio(run, row)))
+    let mean = row.get(&time.column("ms"))?.ln();
+    let own = summary_ratio(run, noisy_row, time).map_or(Estimate::of(&[mean]), |ratio| ratio.at(mean));
+    Some((own, summary_ratio(run, row, time)))
+}
+
+fn are_paired([old, new]: &[StoredRun; 2]) -> bool {
+    old.manifest.is_paired_with(&new.manifest)
+}
+
+/// The slowdown in the time that the new run judges, or else in the frame's.
+fn slowdown(runs: &[StoredRun; 2], [before, after]: [&SummaryRow; 2]) -> Option<Slowdown> {
+    let [old, new] = runs;
+    let probes = after
+        .get("probe_ms")
+        .zip(before.get("probe_ms"))
+        .filter(|_| old.manifest.has_same_machine(&new.manifest));
+    let in_time = |time| {
+        if are_paired(runs)
+            && let Some((after_samples, before_samples)) = new.samples(after).zip(old.samples(before))
+        {
+            let own = after_samples.over(before_samples, time)?;
+            return Some(Slowdown {
+                time,
+                own,
+                relative: None,
+                machine: None,
+                error_rate: new.error_rate(after.case),
+            });
+        }
+        let (before, after) = (estimates(old, before, time)?, estimates(new, after, time)?);
+        Some(Slowdown {
+            time,
+            own: after.0.minus(before.0),
+            relative: after.1.zip(before.1).map(|(after, before)| after.minus(before)),
+            machine: probes
+                .map(|(after, before)| (after / before).ln())
+                .filter(|machine| machine.is_finite()),
+            error_rate: FALSE_ALARMS,
+        })
+    };
+    after.judged.and_then(in_time).or_else(|| in_time(Time::Frame))
 }
 
 /// Sets the slowdown and the outcome for time of every change that both runs timed.
-pub(super) fn judge([old, new]: &[StoredRun; 2], changes: &mut [Change], rules: TimeRules) {
+pub(super) fn judge(runs: &[StoredRun; 2], changes: &mut [Change], rules: TimeRules) {
+    let [old, new] = runs;
     for change in changes.iter_mut() {
-        let both =
-            change.timed_rows().and_then(|[before, after]| estimates(old, before).zip(estimates(new, after)));
-        change.slowdown = both.map(|(before, after)| Slowdown {
-            own: after.0.minus(before.0),
-            relative: after.1.zip(before.1).map(|(after, before)| after.minus(before)),
-        });
+        let Some(rows @ [before, after]) = change.timed_rows() else { continue };
+        if old.measures_latency(before.case) == new.measures_latency(after.case) {
+            change.slowdown = slowdown(runs, rows);
+        } else if change.name != CONTROL {
+            change.time = Some(Outcome::unjudged("only one run has frames in flight"));
+        }
     }
     // The control is the baseline again, so it shows the noise and is not judged.
     let timed = changes
         .iter_mut()
         .filter(|change| change.name != CONTROL)
         .filter_map(|change| Some((change.slowdown?, change)));
+    let is_paired = are_paired(runs);
     let (baselines, variants): (Vec<_>, Vec<_>) =
-        timed.partition(|(_, change)| change.name == new.baseline());
+        timed.partition(|(_, change)| change.name == new.baseline() && !is_paired);
     let is_one_machine = old.manifest.has_same_machine(&new.manifest);
     for (slowdown, change) in baselines {
         change.time = Some(match is_one_machine {
-            true => judge_baseline(slowdown.own, rules),
+            true => judge_baseline(slowdown, rules),
             false if variants.is_empty() => {
                 Outcome::unjudged("another machine, and no variant to compare it with")
             }
@@ -77,7 +138,12 @@ pub(super) fn judge([old, new]: &[StoredRun; 2], changes: &mut [Change], rules: 
         });
     }
     let (slowdowns, variants): (Vec<_>, Vec<_>) = variants.into_iter().unzip();
-    for (change, outcome) in variants.into_iter().zip(judge_variants(&slowdowns, rules, is_one_machine)) {
+    let outcomes = if is_paired {
+        judge_paired(&slowdowns, rules)
+    } else {
+        judge_variants(&slowdowns, rules, is_one_machine)
+    };
+    for (change, outcome) in variants.into_iter().zip(outcomes) {
         change.time = Some(outcome);
     }
 }
@@ -86,22 +152,49 @@ fn rules_out(estimate: Estimate, slowdown: f64) -> bool {
     estimate.negated().p_above(-slowdown.ln_1p()) <= FALSE_ALARMS
 }
 
-fn too_few_rounds(slowdown: f64) -> Outcome {
-    Outcome::unjudged(format!("too few rounds to rule out {:+.0}%", 100.0 * slowdown))
+fn too_short(slowdown: f64) -> Outcome {
+    Outcome::unjudged(format!("too short a run to rule out {:+.0}%", 100.0 * slowdown))
 }
 
-fn judge_baseline(own: Estimate, rules: TimeRules) -> Outcome {
+fn judge_baseline(slowdown: Slowdown, rules: TimeRules) -> Outcome {
     // Only a doubling is promised, since drift hides anything less.
     let detect = rules.detect.max(rules.tolerance).max(1.0);
-    if own.mean >= BASELINE_LIMIT.ln() && own.p_above(rules.tolerance.ln_1p()) <= FALSE_ALARMS {
-        Outcome::regressed(format!("the baseline takes {:.1} times as long", own.mean.exp()))
-    } else if !rules_out(own, detect) {
-        too_few_rounds(detect)
-    } else if own.mean <= -BASELINE_LIMIT.ln() {
+    let (own, of_code) = (slowdown.own, slowdown.of_code());
+    let is_past = |estimate: Estimate| {
+        estimate.mean >= BASELINE_LIMIT.ln() && estimate.p_above(rules.tolerance.ln_1p()) <= FALSE_ALARMS
+    };
+    if is_past(of_code) && own.mean > 0.0 {
+        Outcome::regressed(format!("the baseline takes {:.1} times as long", of_code.mean.exp()))
+    } else if is_past(own) && of_code.mean > PROBE_MARGIN.ln() {
+        Outcome::unjudged("the machine is slower, and perhaps the baseline too")
+    } else if !rules_out(of_code, detect) {
+        too_short(detect)
+    } else if of_code.mean < own.mean {
+        Outcome::passed("the machine is slower")
+    } else if of_code.mean <= -BASELINE_LIMIT.ln() {
         Outcome::passed("the baseline is much faster")
     } else {
         Outcome::passed("within drift")
     }
+}
+
+/// Judges each variant of two runs that took turns.
+fn judge_paired(slowdowns: &[Slowdown], rules: TimeRules) -> Vec<Outcome> {
+    let (bound, detect) = (rules.tolerance.ln_1p(), rules.detect.max(rules.tolerance));
+    // Scaled so that a lone row stands just when its interval lies beyond the tolerance.
+    let stands = |signed: fn(Estimate) -> Estimate| {
+        let p_value =
+            |each: &Slowdown| signed(each.own).p_above(bound) * 2.0 * FALSE_ALARMS / each.error_rate;
+        holm(&Vec::from_iter(slowdowns.iter().map(p_value)))
+    };
+    let (slower, faster) = (stands(|own| own), stands(Estimate::negated));
+    let outcome = |(at, slowdown): (usize, &Slowdown)| match rules_out(slowdown.own, detect) {
+        _ if slower[at] => Outcome::regressed("slower"),
+        _ if faster[at] => Outcome::passed("improvement"),
+        true => Outcome::passed("no change shown"),
+        false => too_short(detect),
+    };
+    slowdowns.iter().enumerate().map(outcome).collect()
 }
 
 /// Judges each variant from the slowdown of its ratio to the baseline, and of its own time. Both must agree.
@@ -109,22 +202,24 @@ fn judge_variants(slowdowns: &[Slowdown], rules: TimeRules, is_one_machine: bool
     let bound = rules.tolerance.ln_1p();
     let stands = |p: &dyn Fn(Estimate, Estimate) -> f64| {
         holm(&Vec::from_iter(
-            slowdowns.iter().map(|each| each.relative.map_or(1.0, |ratio| p(ratio, each.own))),
+            slowdowns.iter().map(|each| each.relative.map_or(1.0, |ratio| p(ratio, each.of_code()))),
         ))
     };
     let slower = stands(&|ratio, own| ratio.p_above(bound).max(own.p_above(bound)));
     let faster = stands(&|ratio, own| ratio.negated().p_above(bound).max(own.negated().p_above(bound)));
     let moved = stands(&|ratio, _| ratio.p_above(bound).min(ratio.negated().p_above(bound)));
     let detect = rules.detect.max(rules.tolerance);
-    let outcome = |(at, &Slowdown { own, relative }): (usize, &Slowdown)| match relative {
+    let outcome = |(at, slowdown): (usize, &Slowdown)| match slowdown.relative {
         None => Outcome::unjudged("no baseline to state its time against"),
         _ if slower[at] => Outcome::regressed("slower"),
         _ if faster[at] => Outcome::passed("improvement"),
         Some(ratio) if moved[at] && ratio.mean > 0.0 && !is_one_machine => {
             Outcome::unjudged("its speed-up fell, on another machine")
         }
-        Some(ratio) if !(rules_out(ratio, detect) || is_one_machine && rules_out(own, detect)) => {
-            too_few_rounds(detect)
+        Some(ratio)
+            if !(rules_out(ratio, detect) || is_one_machine && rules_out(slowdown.of_code(), detect)) =>
+        {
+            too_short(detect)
         }
         _ if moved[at] => Outcome::passed("the baseline moved"),
         _ => Outcome::passed("no change shown"),
@@ -147,7 +242,11 @@ mod tests {
     }
 
     fn slowdown(relative: Estimate, own: Estimate) -> Slowdown {
-        Slowdown { own, relative: Some(relative) }
+        Slowdown { relative: Some(relative), ..alone(own) }
+    }
+
+    fn alone(own: Estimate) -> Slowdown {
+        Slowdown { time: Time::Frame, own, relative: None, machine: None, error_rate: FALSE_ALARMS }
     }
 
     fn words(slowdowns: &[Slowdown], is_one_machine: bool) -> Vec<String> {
@@ -177,16 +276,37 @@ mod tests {
     fn what_cannot_be_ruled_out_does_not_pass() {
         for samples in [&[1.75][..], &[0.0], &[0.4, 1.9]] {
             let estimate = Estimate::of(samples);
-            assert_eq!(words(&[slowdown(estimate, estimate)], true), ["too few rounds to rule out +100%"]);
-            assert_eq!(judge_baseline(estimate, RULES).standing, Standing::Unjudged);
+            assert_eq!(words(&[slowdown(estimate, estimate)], true), ["too short a run to rule out +100%"]);
+            assert_eq!(judge_baseline(alone(estimate), RULES).standing, Standing::Unjudged);
         }
         assert_eq!(words(&[slowdown(by(1.5), by(0.5))], false), ["its speed-up fell, on another machine"]);
     }
 
     #[test]
     fn the_baseline_may_drift_by_half_and_may_not_double() {
-        let standings = [1.5, 1.9, 27.0].map(|factor| judge_baseline(by(factor), RULES).standing);
+        let standings = [1.5, 1.9, 27.0].map(|factor| judge_baseline(alone(by(factor)), RULES).standing);
         assert_eq!(standings, [Standing::Passed, Standing::Regressed, Standing::Regressed]);
+    }
+
+    #[test]
+    fn the_probe_tells_a_slower_machine_from_slower_code() {
+        let words = |own, machine: f64| {
+            judge_baseline(Slowdown { machine: Some(machine.ln()), ..alone(by(own)) }, RULES).words
+        };
+        assert_eq!(words(2.4, 2.3), "the machine is slower");
+        assert_eq!(words(2.0, 1.2), "the baseline takes 2.0 times as long");
+        assert_eq!(words(4.0, 2.0), "the baseline takes 2.0 times as long");
+        assert_eq!(words(1.1, 0.5), "the baseline takes 2.2 times as long");
+        assert_eq!(words(3.0, 2.0), "the machine is slower, and perhaps the baseline too");
+    }
+
+    #[test]
+    fn builds_that_took_turns_are_judged_by_their_own_times() {
+        let outcomes = judge_paired(&[1.1, 1.01, 0.9].map(|factor| alone(by(factor))), RULES);
+        assert_eq!(
+            Vec::from_iter(outcomes.iter().map(|each| &each.words)),
+            ["slower", "no change shown", "improvement"]
+        );
     }
 
     #[test]
@@ -206,7 +326,7 @@ mod tests {
                 slowdown(ratio(&new, at).minus(ratio(&old, at)), own(&new[at]).minus(own(&old[at])))
             });
             let mut outcomes = judge_variants(&Vec::from_iter(slowdowns), RULES, true);
-            outcomes.push(judge_baseline(own(&new[0]).minus(own(&old[0])), RULES));
+            outcomes.push(judge_baseline(alone(own(&new[0]).minus(own(&old[0]))), RULES));
             outcomes.iter().any(|outcome| outcome.standing != Standing::Passed)
         };
         let failures = (0..1500).filter(|_| fails()).count();

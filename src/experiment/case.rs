@@ -76,6 +76,18 @@ impl Case {
             .ok_or_else(|| Error::unknown("variant", name, self.variants.iter().map(|variant| &variant.name)))
     }
 
+    /// How many frames each round times.
+    pub fn timed_frames(&self) -> u32 {
+        self.measure.frames.or(self.camera.view_count()).unwrap_or(4)
+    }
+
+    /// How many frames the pictures are spread over.
+    pub(crate) fn view_span(&self) -> u32 {
+        let frames = self.timed_frames();
+        let usual = self.measure.rounds.map_or(frames.max(48), |rounds| rounds.saturating_mul(frames));
+        self.measure.view_span.unwrap_or(usual)
+    }
+
     /// The debug views that the study has.
     pub fn debug_views(&self) -> Vec<&'static str> {
         [&["overdraw"], self.study.debug_views].concat()

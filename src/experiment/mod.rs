@@ -18,11 +18,11 @@ pub(crate) use given::{Given, flatten};
 pub(crate) use schema::json_schema;
 use settings::Heading;
 pub(crate) use settings::MAX_PICTURE_SIDE;
-pub use settings::{Limits, Measure};
+pub use settings::{Limits, Measure, Time};
 pub use source::{Source, shipped};
 use toml::{Table, Value};
 
-use crate::gpu::Extension;
+use crate::gpu::{Extension, Gpu};
 use crate::study::{Registry, Shape, same_name, settings_from};
 use crate::{Error, Place, Result, files};
 
@@ -217,6 +217,16 @@ impl Experiment {
         }
         changed.settle()?;
         Ok(changed)
+    }
+
+    /// The values that its study gives on this device to keys that it leaves out, by dotted key.
+    pub(crate) fn device_defaults(&self, gpu: &Gpu) -> Result<Table> {
+        let mut defaults = (self.document.study.device_defaults)(gpu)?;
+        if !defaults.is_empty() {
+            let scene = self.case(0)?.scene;
+            defaults.retain(|key, _| !scene.contains_key(key));
+        }
+        Ok(defaults.into_iter().map(|(key, value)| (format!("scene.{key}"), value)).collect())
     }
 
     /// The same experiment with one case and no sweep.

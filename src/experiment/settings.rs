@@ -1,6 +1,7 @@
 //! The tables of an experiment that are the same for every study.
 
 use std::collections::BTreeMap;
+use std::fmt::{self, Display};
 
 use glam::UVec2;
 use schemars::JsonSchema;
@@ -33,27 +34,44 @@ pub struct Measure {
     /// The picture's width and height in pixels.
     #[schemars(inner(range(min = 1, max = MAX_PICTURE_SIDE)))]
     pub size: [u32; 2],
-    /// How many times every variant is timed, in a freshly shuffled order. Use 10 or more.
+    /// The time that `speedup` and `verdict` are about.
+    pub judge: Time,
+    /// The seconds that a case may spend on preparing and timing. It stops sooner once its verdicts are settled.
+    #[schemars(range(min = 0, max = 1_000_000))]
+    pub seconds: f64,
+    /// Also go on until every speed-up is known to within this fraction.
+    #[schemars(range(min = 0.0001, max = 1))]
+    pub precision: Option<f64>,
+    /// The least number of times that each variant is prepared afresh. Default: 4, or with `rounds` up to 12.
     #[schemars(range(min = 1, max = 100_000))]
-    pub rounds: u32,
-    /// Timed frames a round.
+    pub copies: Option<u32>,
+    /// Time exactly this many rounds, spread over the copies, whatever they show.
+    #[schemars(range(min = 1, max = 100_000))]
+    pub rounds: Option<u32>,
+    /// Timed frames a round, from frame 0. Default: every view of a `views` path, and otherwise 4.
     #[schemars(range(min = 1, max = 10_000))]
-    pub frames: u32,
-    /// Frames that may be on the device at once. 1 measures latency, and more measures throughput.
+    pub frames: Option<u32>,
+    /// Frames that may be on the device at once. More than 1 measures throughput, and 1 measures latency.
     #[schemars(range(min = 1, max = 4))]
     pub in_flight: u32,
-    /// Untimed frames before each round and each picture, for techniques that carry state.
+    /// With frames in flight, this many go to the device together. Default: 16 for very short frames, and otherwise 1.
+    #[schemars(range(min = 1, max = 64))]
+    pub batch: Option<u32>,
+    /// Untimed frames before each turn and each picture, for techniques that carry state.
     #[schemars(range(min = 0, max = 1000))]
     pub lead_in: u32,
-    /// How long each variant draws before the first round, in milliseconds.
+    /// How long each copy draws before it is timed, in milliseconds. At 0 the device's clock is not kept up either.
     #[schemars(range(min = 0, max = 60_000))]
     pub warm_up_ms: u32,
     /// Speeds that surely differ by less than this fraction are the `same`.
     #[schemars(range(min = 0, max = 1))]
     pub tolerance: f64,
-    /// Pictures to compare, spread over the timed frames. Default: every view of a `views` path, and otherwise 2.
+    /// Pictures to compare. Default: every view of a `views` path, and otherwise 2.
     #[schemars(range(min = 0, max = 10_000))]
     pub views: Option<u32>,
+    /// They are spread over this many frames of the path. Default: 48, or `rounds` times `frames`.
+    #[schemars(range(min = 1, max = 1_000_000_000))]
+    pub view_span: Option<u32>,
     /// The reference has this many samples along each side of a pixel.
     #[schemars(range(min = 1, max = 32))]
     pub supersample: u32,
@@ -75,13 +93,19 @@ impl Default for Measure {
     fn default() -> Self {
         Self {
             size: [1280, 720],
-            rounds: 12,
-            frames: 4,
-            in_flight: 1,
+            judge: Time::Frame,
+            seconds: 20.0,
+            precision: None,
+            copies: None,
+            rounds: None,
+            frames: None,
+            in_flight: 2,
+            batch: None,
             lead_in: 1,
-            warm_up_ms: 100,
+            warm_up_ms: 20,
             tolerance: 0.02,
             views: None,
+            view_span: None,
             supersample: 3,
             pop_frames: 2,
             pop_step: 0.05,
@@ -95,6 +119,41 @@ impl Measure {
     /// The picture's width and height.
     pub fn size(&self) -> UVec2 {
         self.size.into()
+    }
+
+    /// The copies that are timed whatever they show.
+    pub(crate) fn least_copies(&self) -> u32 {
+        match self.rounds {
+            Some(rounds) => self.copies.unwrap_or(12).min(rounds),
+            None => self.copies.unwrap_or(4),
+        }
+    }
+}
+
+/// One of the three times that a frame has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Time {
+    /// What the frame costs in all.
+    Frame,
+    /// The device's work.
+    Gpu,
+    /// The host's work.
+    Cpu,
+}
+
+impl Time {
+    pub(crate) const ALL: [Self; 3] = [Self::Frame, Self::Gpu, Self::Cpu];
+
+    /// The name of one of its columns, such as `gpu_speedup`.
+    pub(crate) fn column(self, ending: &str) -> String {
+        format!("{self}_{ending}")
+    }
+}
+
+impl Display for Time {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
     }
 }
 

@@ -135,7 +135,7 @@ fn set_replaces_an_axis_with_a_value_or_another_axis() {
 fn set_applies_on_top_of_quick() {
     let overrides = Overrides { quick: true, set: vec!["camera.path=fly".into()], only: Vec::new() };
     let experiment = open_with(FILE, &overrides).unwrap();
-    assert_eq!((experiment.case_count(), experiment.case(0).unwrap().measure.rounds), (2, 2));
+    assert_eq!((experiment.case_count(), experiment.case(0).unwrap().measure.rounds), (2, Some(2)));
 }
 
 #[test]

@@ -81,7 +81,7 @@ impl Commands {
             raw,
             pool,
             fence,
-            timers: Timers::new(gpu, name)?,
+            timers: Timers::new(gpu),
             whole_scope: None,
             is_pending: false,
             kept: RefCell::default(),
@@ -132,7 +132,8 @@ impl Commands {
             let info = vk::SemaphoreSubmitInfo::default().stage_mask(vk::PipelineStageFlags2::ALL_COMMANDS);
             semaphores.iter().map(|&semaphore| info.semaphore(semaphore)).collect()
         };
-        let (waits, signals) = (at_all_stages(waits), at_all_stages(signals));
+        let (mut waits, signals) = (at_all_stages(waits), at_all_stages(signals));
+        waits.extend(self.gpu().0.gate.wait());
         let buffers = [vk::CommandBufferSubmitInfo::default().command_buffer(self.raw)];
         let submit = vk::SubmitInfo2::default()
             .command_buffer_infos(&buffers)
@@ -161,7 +162,9 @@ impl Commands {
         let at = Instant::now();
         self.check_validation()?;
         let mut passes = self.timers.read()?;
-        let gpu_ms = self.whole_scope.map(|_| passes.remove(0).ms);
+        let gpu_ms = self.whole_scope.map(|_| passes.remove(0).ms).filter(|ms| *ms > 0.0);
+        // A driver that could not take a timestamp gives 0 for it.
+        passes.retain(|pass| !pass.ticks.contains(&0));
         self.gpu().profile_passes(&passes);
         Ok(Finished { at, gpu_ms, passes, zones: self.counters.zones.take(), counts: self.counters.read()? })
     }
@@ -169,6 +172,7 @@ impl Commands {
     fn wait_for_fence(&mut self) -> Result<()> {
         if self.is_pending {
             let _zone = profile::zone("wait");
+            self.gpu().0.gate.open(self.device())?;
             let patience = Duration::from_secs(if self.gpu().is_software() { 1800 } else { 60 });
             // SAFETY: the fence was submitted.
             unsafe { self.device().wait_for_fences(&[self.fence.raw()], true, patience.as_nanos() as u64) }?;
@@ -233,13 +237,22 @@ impl Commands {
         self.depend(&vk::DependencyInfo::default().image_memory_barriers(from_ref(&barrier)));
     }
 
+    /// Keeps a dispatch out of the time of the pass before it.
+    fn before_dispatch(&self) {
+        if self.timers.awaits_barrier.get() {
+            self.depend(&vk::DependencyInfo::default());
+        }
+    }
+
     fn depend(&self, dependency: &vk::DependencyInfo<'_>) {
+        self.timers.awaits_barrier.set(false);
         // SAFETY: the command buffer is recording.
         unsafe { self.device().cmd_pipeline_barrier2(self.raw, dependency) };
     }
 
     /// Runs this many workgroups. A device may allow no more than 65,535 in a dimension.
     pub fn dispatch(&self, [x, y, z]: [u32; 3]) {
+        self.before_dispatch();
         // SAFETY: the command buffer is recording.
         unsafe { self.device().cmd_dispatch(self.raw(), x, y, z) };
     }
@@ -255,6 +268,7 @@ impl Commands {
     /// Runs the workgroups that a `VkDispatchIndirectCommand` gives.
     pub fn dispatch_indirect(&self, arguments: impl Into<Slice>) {
         let arguments = arguments.into();
+        self.before_dispatch();
         // SAFETY: the command buffer is recording.
         unsafe { self.device().cmd_dispatch_indirect(self.raw(), arguments.raw, arguments.offset) };
     }

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use ash::vk;
 
-use super::timers::{query_pool, read_queries};
+use super::timers::read_queries;
 use super::{Access, Account, Buffer, Commands, Feature, Gpu, Instruments, Memory, Owned, Slice};
 use crate::{Error, Result, profile};
 
@@ -97,10 +97,13 @@ impl Counters {
             let wanted = Flags::VERTEX_SHADER_INVOCATIONS
                 | Flags::FRAGMENT_SHADER_INVOCATIONS
                 | Flags::COMPUTE_SHADER_INVOCATIONS;
-            let pool =
-                self.statistics.insert(query_pool(gpu, "statistics", info.pipeline_statistics(wanted))?);
-            // SAFETY: the command buffer is recording, and the query was reset.
-            unsafe { gpu.raw().cmd_begin_query(commands, pool.raw(), 0, vk::QueryControlFlags::empty()) };
+            // SAFETY: the pool is new, and the command buffer is recording.
+            unsafe {
+                let pool = gpu.raw().create_query_pool(&info.pipeline_statistics(wanted), None)?;
+                self.statistics = Some(gpu.own("statistics", pool, ash::Device::destroy_query_pool));
+                gpu.raw().reset_query_pool(pool, 0, 1);
+                gpu.raw().cmd_begin_query(commands, pool, 0, vk::QueryControlFlags::empty());
+            }
         }
         Ok(())
     }
@@ -145,9 +148,9 @@ impl Counters {
         ];
         counts.extend(self.named.take());
         if let Some(pool) = &self.statistics {
-            counts.extend(
-                INVOCATIONS.into_iter().zip(read_queries::<[u64; 3]>(pool, 1)?[0].map(|count| count as f64)),
-            );
+            let mut invocations = [[0u64; 3]];
+            read_queries(&pool.gpu, pool.raw(), 0, &mut invocations)?;
+            counts.extend(INVOCATIONS.into_iter().zip(invocations[0].map(|count| count as f64)));
         }
         Ok(counts)
     }

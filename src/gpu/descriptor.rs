@@ -1,9 +1,11 @@
 //! Giving a pipeline its buffers and images by name, through push descriptors.
 
 use ash::vk;
+use serde::{Deserialize, Serialize};
 use spirq::ty::{DescriptorType, Type};
 use spirq::var::Variable;
 
+use super::compiler::Compiled;
 use super::spirv::Spirv;
 use super::{Buffer, Commands, Image, ImageView, Pipeline, Sampler, Slice, TexelView};
 use crate::{Error, Result};
@@ -90,43 +92,58 @@ pub(super) struct Binding {
     pub layout: vk::DescriptorSetLayoutBinding<'static>,
 }
 
+/// A descriptor that one shader uses.
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct UsedDescriptor {
+    name: String,
+    binding: u32,
+    /// A `VkDescriptorType`.
+    kind: i32,
+}
+
+pub(super) fn used_descriptors(spirv: &Spirv) -> Result<Vec<UsedDescriptor>> {
+    let mut used = Vec::new();
+    for variable in spirv.used_variables()? {
+        let Variable::Descriptor { name, desc_bind, desc_ty, ty, nbind } = variable else { continue };
+        let block = if let Type::Struct(block) = ty { block.name } else { None };
+        let name = name.filter(|name| !name.is_empty()).or(block).unwrap_or_default();
+        let kind = match desc_ty {
+            DescriptorType::UniformBuffer() => vk::DescriptorType::UNIFORM_BUFFER,
+            DescriptorType::StorageBuffer(_) => vk::DescriptorType::STORAGE_BUFFER,
+            DescriptorType::CombinedImageSampler() => vk::DescriptorType::COMBINED_IMAGE_SAMPLER,
+            DescriptorType::StorageImage(_) => vk::DescriptorType::STORAGE_IMAGE,
+            DescriptorType::UniformTexelBuffer() => vk::DescriptorType::UNIFORM_TEXEL_BUFFER,
+            other => {
+                return Err(Error::input(format!("`{name}` is a {other:?}, which cannot be bound by name")));
+            }
+        };
+        if desc_bind.set() != 0 || nbind != 1 {
+            return Err(Error::input(format!("`{name}` must be a single descriptor in set 0")));
+        }
+        used.push(UsedDescriptor { name, binding: desc_bind.bind(), kind: kind.as_raw() });
+    }
+    Ok(used)
+}
+
 /// Gathers the descriptors that the stages of the pipeline `name` use.
-pub(super) fn reflect_bindings(name: &str, stages: &[Spirv]) -> Result<Vec<Binding>> {
+pub(super) fn merge_bindings(name: &str, stages: &[&Compiled]) -> Result<Vec<Binding>> {
     let refuse = |why: String| Err(Error::input(format!("{name}: {why}")));
     let mut bindings: Vec<Binding> = Vec::new();
-    for spirv in stages {
-        for variable in spirv.used_variables()? {
-            let Variable::Descriptor { name, desc_bind, desc_ty, ty, nbind } = variable else { continue };
-            let block = if let Type::Struct(block) = ty { block.name } else { None };
-            let name = name.filter(|name| !name.is_empty()).or(block).unwrap_or_default();
-            let kind = match desc_ty {
-                DescriptorType::UniformBuffer() => vk::DescriptorType::UNIFORM_BUFFER,
-                DescriptorType::StorageBuffer(_) => vk::DescriptorType::STORAGE_BUFFER,
-                DescriptorType::CombinedImageSampler() => vk::DescriptorType::COMBINED_IMAGE_SAMPLER,
-                DescriptorType::StorageImage(_) => vk::DescriptorType::STORAGE_IMAGE,
-                DescriptorType::UniformTexelBuffer() => vk::DescriptorType::UNIFORM_TEXEL_BUFFER,
-                other => return refuse(format!("`{name}` is a {other:?}, which cannot be bound by name")),
-            };
-            if desc_bind.set() != 0 || nbind != 1 {
-                return refuse(format!("`{name}` must be a single descriptor in set 0"));
-            }
-            match bindings.iter_mut().find(|known| known.layout.binding == desc_bind.bind()) {
-                Some(known) if known.name == name => known.layout.stage_flags |= spirv.stage,
+    for Compiled { stage, descriptors, .. } in stages {
+        for used in descriptors.as_ref().map_err(|error| error.clone().context(name))? {
+            let UsedDescriptor { name, binding, kind } = used;
+            match bindings.iter_mut().find(|known| known.layout.binding == *binding) {
+                Some(known) if known.name == *name => known.layout.stage_flags |= *stage,
                 Some(known) => {
-                    return refuse(format!(
-                        "`{}` and `{name}` both have binding {}",
-                        known.name,
-                        desc_bind.bind()
-                    ));
+                    return refuse(format!("`{}` and `{name}` both have binding {binding}", known.name));
                 }
                 None => {
                     let layout = vk::DescriptorSetLayoutBinding::default()
-                        .binding(desc_bind.bind())
-                        .descriptor_count(1);
-                    bindings.push(Binding {
-                        name,
-                        layout: layout.descriptor_type(kind).stage_flags(spirv.stage),
-                    });
+                        .binding(*binding)
+                        .descriptor_count(1)
+                        .descriptor_type(vk::DescriptorType::from_raw(*kind))
+                        .stage_flags(*stage);
+                    bindings.push(Binding { name: name.clone(), layout });
                 }
             }
         }
@@ -148,12 +165,13 @@ impl Commands {
     /// Binds a pipeline, and gives each descriptor that its shaders use the resource of that name, from
     /// `resources` or else from [`Commands::provide`]. A block with no variable name goes by its own.
     pub fn bind(&self, pipeline: &Pipeline, resources: &[(&str, &dyn Bind)]) -> Result<()> {
-        if self.bound.replace(pipeline.binding_state()) != pipeline.binding_state() {
+        let built = pipeline.built()?;
+        if self.bound.replace((built.pipeline, built.layout)).0 != built.pipeline {
             self.counters.pipeline_binds.update(|binds| binds + 1);
             // SAFETY: the command buffer is recording.
-            unsafe { self.device().cmd_bind_pipeline(self.raw(), pipeline.bind_point, pipeline.raw()) };
+            unsafe { self.device().cmd_bind_pipeline(self.raw(), pipeline.bind_point, built.pipeline) };
         }
-        if pipeline.bindings.is_empty() {
+        if built.bindings.is_empty() {
             return Ok(());
         }
 
@@ -162,8 +180,7 @@ impl Commands {
             <[(vk::DescriptorBufferInfo, vk::DescriptorImageInfo, vk::BufferView); MAX_BINDINGS]>::default();
         let mut writes = [vk::WriteDescriptorSet::default(); MAX_BINDINGS];
         let places = writes.iter_mut().zip(&mut infos);
-        for (Binding { name, layout }, (write, (buffer, image, texels))) in
-            pipeline.bindings.iter().zip(places)
+        for (Binding { name, layout }, (write, (buffer, image, texels))) in built.bindings.iter().zip(places)
         {
             let given =
                 resources.iter().find(|(known, _)| known == name).map(|(_, resource)| resource.descriptor());
@@ -196,18 +213,16 @@ impl Commands {
                     *write = write.image_info(std::slice::from_ref(image));
                 }
                 _ => {
-                    let (pipeline, kind) = (&pipeline.name, layout.descriptor_type);
+                    let (pipeline, kind) = (pipeline.name(), layout.descriptor_type);
                     return Err(Error::input(format!(
                         "{pipeline} uses the {kind:?} `{name}`, which it was not given"
                     )));
                 }
             }
         }
-        let (push, writes) = (&self.gpu().0.push_descriptor, &writes[..pipeline.bindings.len()]);
+        let (push, writes) = (&self.gpu().0.push_descriptor, &writes[..built.bindings.len()]);
         // SAFETY: each write matches the layout that was reflected from the same shaders.
-        unsafe {
-            push.cmd_push_descriptor_set(self.raw(), pipeline.bind_point, pipeline.raw_layout(), 0, writes)
-        };
+        unsafe { push.cmd_push_descriptor_set(self.raw(), pipeline.bind_point, built.layout, 0, writes) };
         Ok(())
     }
 

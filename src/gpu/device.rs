@@ -4,13 +4,18 @@ use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::ffi::{CStr, CString, c_char};
 use std::rc::Rc;
+use std::sync::Arc;
 
 use ash::{ext, khr, vk};
 
 use super::adapter::Adapter;
 use super::extension::FeatureChain;
+use super::gate::Gate;
 use super::instance::Instance;
 use super::memory::Heap;
+use super::pipeline_build::Build;
+use super::pipeline_cache::PipelineCache;
+use super::timers::TimestampPool;
 use super::{Commands, DeviceInfo, DeviceKind, Extension, Feature, Instruments, PassTime, Validation};
 use crate::profile::GpuTimeline;
 use crate::{Error, Result};
@@ -39,12 +44,28 @@ pub(super) struct Device {
     pub mesh_shader: ext::mesh_shader::Device,
     pub debug_utils: Option<ext::debug_utils::Device>,
     pub queue: vk::Queue,
+    pub gate: Gate,
+    pub timestamps: TimestampPool,
+    pub pipeline_cache: PipelineCache,
+    /// The pipelines that were started on other threads, while that is allowed.
+    pub builds: RefCell<Option<Vec<Arc<Build>>>>,
     clock: Option<ext::calibrated_timestamps::Device>,
     timeline: RefCell<GpuTimeline>,
     pub adapter: Adapter,
     extensions: BTreeSet<&'static CStr>,
     raw: RawDevice,
     instance: Instance,
+}
+
+impl Drop for Device {
+    fn drop(&mut self) {
+        // SAFETY: whatever could use these holds a `Gpu`, so none is left.
+        unsafe {
+            self.pipeline_cache.save_and_destroy(&self.raw.0);
+            self.raw.0.destroy_query_pool(self.timestamps.raw, None);
+            self.raw.0.destroy_semaphore(self.gate.semaphore, None);
+        }
+    }
 }
 
 struct RawDevice(ash::Device);
@@ -70,6 +91,7 @@ impl Gpu {
             (khr::portability_subset::NAME, adapter.offers(khr::portability_subset::NAME)),
             (ext::mesh_shader::NAME, has_mesh),
             (ext::calibrated_timestamps::NAME, has_clock),
+            (ext::memory_budget::NAME, adapter.offers(ext::memory_budget::NAME)),
         ];
         let further =
             Vec::from_iter(options.extensions.iter().copied().filter(|each| adapter.offers(each.name)));
@@ -109,6 +131,10 @@ impl Gpu {
                 .then(|| ext::debug_utils::Device::new(&instance.raw, &raw.0)),
             // SAFETY: the device was created with this queue.
             queue: unsafe { raw.0.get_device_queue(adapter.queue_family, 0) },
+            gate: Gate::new(&raw.0)?,
+            timestamps: TimestampPool::new(&raw.0)?,
+            pipeline_cache: PipelineCache::load(&raw.0, &adapter)?,
+            builds: RefCell::default(),
             clock: has_clock.then(|| ext::calibrated_timestamps::Device::new(&instance.raw, &raw.0)),
             timeline: RefCell::default(),
             adapter,
@@ -216,11 +242,7 @@ impl Gpu {
     }
 
     pub(super) fn set_name(&self, handle: impl vk::Handle, name: &str) {
-        if let (Some(debug_utils), Ok(name)) = (&self.0.debug_utils, CString::new(name)) {
-            let info = vk::DebugUtilsObjectNameInfoEXT::default().object_handle(handle).object_name(&name);
-            // SAFETY: callers pass a live object of this device. A name that is lost harms nothing.
-            let _ = unsafe { debug_utils.set_debug_utils_object_name(&info) };
-        }
+        set_name(self.0.debug_utils.as_ref(), handle, name);
     }
 
     /// The ash device.
@@ -241,6 +263,14 @@ impl Gpu {
     /// The ash queue and the index of its family.
     pub fn raw_queue(&self) -> (vk::Queue, u32) {
         (self.0.queue, self.0.adapter.queue_family)
+    }
+}
+
+pub(super) fn set_name(debug_utils: Option<&ext::debug_utils::Device>, handle: impl vk::Handle, name: &str) {
+    if let (Some(debug_utils), Ok(name)) = (debug_utils, CString::new(name)) {
+        let info = vk::DebugUtilsObjectNameInfoEXT::default().object_handle(handle).object_name(&name);
+        // SAFETY: callers pass a live object of this device. A name that is lost harms nothing.
+        let _ = unsafe { debug_utils.set_debug_utils_object_name(&info) };
     }
 }
 

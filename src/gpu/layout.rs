@@ -40,20 +40,20 @@ macro_rules! shader_struct {
 /// that no block uses; it is then laid out as an element of a scalar array.
 pub fn check_layout<T: ShaderStruct>(file: &str, defines: &Defines) -> Result<()> {
     let (shaders, name) = (Shaders::default(), T::NAME);
-    let spirv = if file.ends_with(".glsl") {
+    let compilation = if file.ends_with(".glsl") {
         let is_struct = shaders.source(file)?.contains(&format!("struct {name} "));
         let probe = format!("layout(binding = 99, scalar) buffer Probe {{ {name} probe[]; }};");
         let probe = if is_struct { probe.as_str() } else { "" };
         let includes = format!("#include \"common/prelude.glsl\"\n#include \"{file}\"");
-        shaders.compile_source(
+        shaders.compilation_of(
             "probe.frag",
             &format!("#version 460\n{includes}\n{probe}\nvoid main() {{}}"),
             defines,
-        )?
+        )
     } else {
-        shaders.compile(file, defines)?
+        shaders.compilation(file, defines)
     };
-    let variables = spirv.declared_variables()?;
+    let variables = compilation.compiled()?.spirv.declared_variables()?;
     let (twin, stride) = variables
         .iter()
         .filter(|variable| matches!(variable, Variable::Descriptor { .. } | Variable::PushConstant { .. }))

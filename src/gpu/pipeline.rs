@@ -1,10 +1,11 @@
 //! Graphics and compute pipelines. Their layouts are reflected from their shaders.
 
+use std::sync::Arc;
+
 use ash::vk;
 
-use super::descriptor::{Binding, reflect_bindings};
-use super::spirv::Spirv;
-use super::{Defines, Feature, Gpu, Owned, Shaders};
+use super::pipeline_build::{Build, Built, Create};
+use super::{Defines, Feature, Gpu, Shaders};
 use crate::Result;
 
 /// The format of a frame's colour. Shaders write linear values.
@@ -137,24 +138,25 @@ impl<'a> Graphics<'a> {
 }
 
 /// A graphics or compute pipeline.
+///
+/// While a scene is loaded or a variant prepared, pipelines compile on other threads. A fault in one then shows when it
+/// is first bound, or else when the preparing ends.
 pub struct Pipeline {
-    pub(super) name: String,
     pub(super) bind_point: vk::PipelineBindPoint,
-    pub(super) bindings: Vec<Binding>,
-    handle: Owned<vk::Pipeline>,
-    layout: Owned<vk::PipelineLayout>,
-    _set_layout: Owned<vk::DescriptorSetLayout>,
+    build: Arc<Build>,
+    gpu: Gpu,
 }
 
 impl Pipeline {
     /// Compiles a compute pipeline.
     pub fn compute(gpu: &Gpu, shaders: &Shaders, name: &str, defines: &Defines) -> Result<Self> {
-        let stages = [shaders.compile(name, defines)?];
-        Self::create(gpu, name, vk::PipelineBindPoint::COMPUTE, &stages, |layout, stages| {
+        let create: Create = Box::new(|device, cache, layout, stages| {
             let info = vk::ComputePipelineCreateInfo::default().layout(layout).stage(stages[0]);
             // SAFETY: the layout was reflected from this stage.
-            unsafe { gpu.raw().create_compute_pipelines(vk::PipelineCache::null(), &[info], None) }
-        })
+            unsafe { device.create_compute_pipelines(cache, &[info], None) }
+        });
+        let build = Build::start(gpu, vec![shaders.compilation(name, defines)], create)?;
+        Ok(Self { bind_point: vk::PipelineBindPoint::COMPUTE, build, gpu: gpu.clone() })
     }
 
     /// Compiles a graphics pipeline. Its viewport and scissor are dynamic.
@@ -169,140 +171,108 @@ impl Pipeline {
         if names.iter().any(|name| name.ends_with(".mesh")) {
             gpu.require(Feature::MeshShaders)?;
         }
-        let stages: Vec<Spirv> =
-            names.iter().map(|name| shaders.compile(name, &desc.defines)).collect::<Result<_>>()?;
+        let stages = names.iter().map(|name| shaders.compilation(name, &desc.defines)).collect();
+        let build = Build::start(gpu, stages, create_graphics(&desc))?;
+        Ok(Self { bind_point: vk::PipelineBindPoint::GRAPHICS, build, gpu: gpu.clone() })
+    }
 
-        let (mut buffers, mut attributes) = (Vec::new(), Vec::new());
-        for (binding, stream) in (0..).zip(desc.streams) {
-            buffers.push(vk::VertexInputBindingDescription {
-                binding,
-                stride: stream.stride as u32,
-                input_rate: stream.rate,
-            });
-            for &(format, offset) in stream.attributes {
-                let location = attributes.len() as u32;
-                attributes.push(vk::VertexInputAttributeDescription {
-                    location,
-                    binding,
-                    format,
-                    offset: offset as u32,
-                });
-            }
+    pub(super) fn name(&self) -> &str {
+        &self.build.name
+    }
+
+    pub(super) fn built(&self) -> Result<&Built> {
+        self.build.wait()
+    }
+
+    /// The ash handle, which is null if the pipeline did not compile.
+    pub fn raw(&self) -> vk::Pipeline {
+        self.built().map(|built| built.pipeline).unwrap_or_default()
+    }
+
+    /// The same for its layout.
+    pub fn raw_layout(&self) -> vk::PipelineLayout {
+        self.built().map(|built| built.layout).unwrap_or_default()
+    }
+}
+
+impl Drop for Pipeline {
+    fn drop(&mut self) {
+        if let Ok(built) = self.built() {
+            // SAFETY: only this pipeline uses these objects.
+            unsafe { built.destroy(self.gpu.raw()) };
         }
+    }
+}
+
+fn create_graphics(desc: &Graphics<'_>) -> Create {
+    let (mut buffers, mut attributes) = (Vec::new(), Vec::new());
+    for (binding, stream) in (0..).zip(desc.streams) {
+        buffers.push(vk::VertexInputBindingDescription {
+            binding,
+            stride: stream.stride as u32,
+            input_rate: stream.rate,
+        });
+        for &(format, offset) in stream.attributes {
+            let location = attributes.len() as u32;
+            attributes.push(vk::VertexInputAttributeDescription {
+                location,
+                binding,
+                format,
+                offset: offset as u32,
+            });
+        }
+    }
+    let Graphics {
+        topology, cull, depth, depth_bias, blend, depth_format, samples, alpha_to_coverage, ..
+    } = *desc;
+    let colour_formats = desc.colour_formats.to_vec();
+
+    Box::new(move |device, cache, layout, stages| {
         let vertex_input = vk::PipelineVertexInputStateCreateInfo::default()
             .vertex_binding_descriptions(&buffers)
             .vertex_attribute_descriptions(&attributes);
-        let restarts = matches!(
-            desc.topology,
-            vk::PrimitiveTopology::TRIANGLE_STRIP | vk::PrimitiveTopology::TRIANGLE_FAN
-        );
+        let restarts =
+            matches!(topology, vk::PrimitiveTopology::TRIANGLE_STRIP | vk::PrimitiveTopology::TRIANGLE_FAN);
         let assembly = vk::PipelineInputAssemblyStateCreateInfo::default()
-            .topology(desc.topology)
+            .topology(topology)
             .primitive_restart_enable(restarts);
         let viewport = vk::PipelineViewportStateCreateInfo::default().viewport_count(1).scissor_count(1);
-        let (constant_bias, slope_bias) = desc.depth_bias.unwrap_or_default();
+        let (constant_bias, slope_bias) = depth_bias.unwrap_or_default();
         let rasterization = vk::PipelineRasterizationStateCreateInfo::default()
-            .cull_mode(desc.cull)
+            .cull_mode(cull)
             .front_face(vk::FrontFace::COUNTER_CLOCKWISE)
-            .depth_bias_enable(desc.depth_bias.is_some())
+            .depth_bias_enable(depth_bias.is_some())
             .depth_bias_constant_factor(constant_bias)
             .depth_bias_slope_factor(slope_bias)
             .line_width(1.0);
         let multisample = vk::PipelineMultisampleStateCreateInfo::default()
-            .rasterization_samples(desc.samples)
-            .alpha_to_coverage_enable(desc.alpha_to_coverage);
-        let depth = vk::PipelineDepthStencilStateCreateInfo::default()
-            .depth_test_enable(desc.depth != Depth::OFF)
-            .depth_write_enable(desc.depth.write)
-            .depth_compare_op(desc.depth.test);
-        let blends = vec![desc.blend.state(); desc.colour_formats.len()];
-        let blend = vk::PipelineColorBlendStateCreateInfo::default().attachments(&blends);
+            .rasterization_samples(samples)
+            .alpha_to_coverage_enable(alpha_to_coverage);
+        let depth_stencil = vk::PipelineDepthStencilStateCreateInfo::default()
+            .depth_test_enable(depth != Depth::OFF)
+            .depth_write_enable(depth.write)
+            .depth_compare_op(depth.test);
+        let blends = vec![blend.state(); colour_formats.len()];
+        let colour_blend = vk::PipelineColorBlendStateCreateInfo::default().attachments(&blends);
         let dynamic = vk::PipelineDynamicStateCreateInfo::default()
             .dynamic_states(&[vk::DynamicState::VIEWPORT, vk::DynamicState::SCISSOR]);
         let mut formats = vk::PipelineRenderingCreateInfo::default()
-            .color_attachment_formats(desc.colour_formats)
-            .depth_attachment_format(desc.depth_format.unwrap_or_default());
+            .color_attachment_formats(&colour_formats)
+            .depth_attachment_format(depth_format.unwrap_or_default());
 
-        Self::create(gpu, &names.join(" + "), vk::PipelineBindPoint::GRAPHICS, &stages, |layout, stages| {
-            let info = vk::GraphicsPipelineCreateInfo::default()
-                .layout(layout)
-                .stages(stages)
-                .vertex_input_state(&vertex_input)
-                .input_assembly_state(&assembly)
-                .viewport_state(&viewport)
-                .rasterization_state(&rasterization)
-                .multisample_state(&multisample)
-                .depth_stencil_state(&depth)
-                .color_blend_state(&blend)
-                .dynamic_state(&dynamic)
-                .push_next(&mut formats);
-            // SAFETY: the layout was reflected from these stages, and all state outlives the call.
-            unsafe { gpu.raw().create_graphics_pipelines(vk::PipelineCache::null(), &[info], None) }
-        })
-    }
-
-    fn create(
-        gpu: &Gpu,
-        name: &str,
-        bind_point: vk::PipelineBindPoint,
-        stages: &[Spirv],
-        create: impl FnOnce(vk::PipelineLayout, &[vk::PipelineShaderStageCreateInfo<'_>]) -> Created,
-    ) -> Result<Self> {
-        let bindings = reflect_bindings(name, stages)?;
-        let layouts: Vec<_> = bindings.iter().map(|binding| binding.layout).collect();
-        let set = vk::DescriptorSetLayoutCreateInfo::default()
-            .flags(vk::DescriptorSetLayoutCreateFlags::PUSH_DESCRIPTOR_KHR)
-            .bindings(&layouts);
-        let constants = [vk::PushConstantRange {
-            stage_flags: vk::ShaderStageFlags::ALL,
-            offset: 0,
-            size: PUSH_CONSTANT_BYTES,
-        }];
-        let device = gpu.raw();
-        // SAFETY: each object is new, and is owned as soon as it is made.
-        unsafe {
-            let set_layout = device.create_descriptor_set_layout(&set, None)?;
-            let _set_layout = gpu.own(name, set_layout, ash::Device::destroy_descriptor_set_layout);
-            let sets = [set_layout];
-            let layout =
-                vk::PipelineLayoutCreateInfo::default().set_layouts(&sets).push_constant_ranges(&constants);
-            let layout = gpu.own(
-                name,
-                device.create_pipeline_layout(&layout, None)?,
-                ash::Device::destroy_pipeline_layout,
-            );
-
-            let (mut modules, mut infos) = (Vec::new(), Vec::new());
-            for spirv in stages {
-                let module = device
-                    .create_shader_module(&vk::ShaderModuleCreateInfo::default().code(&spirv.words), None)?;
-                modules.push(gpu.own(name, module, ash::Device::destroy_shader_module));
-                infos.push(
-                    vk::PipelineShaderStageCreateInfo::default()
-                        .stage(spirv.stage)
-                        .module(module)
-                        .name(c"main"),
-                );
-            }
-            let pipelines = create(layout.raw(), &infos).map_err(|(_, cause)| cause)?;
-            let handle = gpu.own(name, pipelines[0], ash::Device::destroy_pipeline);
-            Ok(Self { name: name.to_owned(), bind_point, bindings, handle, layout, _set_layout })
-        }
-    }
-
-    pub(super) fn binding_state(&self) -> (vk::Pipeline, vk::PipelineLayout) {
-        (self.raw(), self.raw_layout())
-    }
-
-    /// The ash handle.
-    pub fn raw(&self) -> vk::Pipeline {
-        self.handle.raw()
-    }
-
-    /// The ash handle of its layout.
-    pub fn raw_layout(&self) -> vk::PipelineLayout {
-        self.layout.raw()
-    }
+        let info = vk::GraphicsPipelineCreateInfo::default()
+            .layout(layout)
+            .stages(stages)
+            .vertex_input_state(&vertex_input)
+            .input_assembly_state(&assembly)
+            .viewport_state(&viewport)
+            .rasterization_state(&rasterization)
+            .multisample_state(&multisample)
+            .depth_stencil_state(&depth_stencil)
+            .color_blend_state(&colour_blend)
+            .dynamic_state(&dynamic)
+            .push_next(&mut formats);
+        // SAFETY: the layout was reflected from these stages, and all state outlives the call.
+        unsafe { device.create_graphics_pipelines(cache, &[info], None) }
+    })
 }
-
-type Created = Result<Vec<vk::Pipeline>, (Vec<vk::Pipeline>, vk::Result)>;

@@ -1,26 +1,25 @@
-//! GLSL sources, and compiling them at run time.
+//! GLSL sources: where a variant's come from, and which of them it has used.
 
 use std::cell::RefCell;
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
+use std::sync::Arc;
 
-use ash::vk::ShaderStageFlags as Stage;
 use include_dir::{Dir, include_dir};
-use shaderc::ShaderKind;
+use serde::{Deserialize, Serialize};
 
-use super::spirv::{CodeHash, Spirv};
-use crate::{Error, Place, Result, files, profile, snapshot};
+use super::compiler::{Compilation, SourceFile};
+use super::spirv::CodeHash;
+use crate::{Error, Result, files, snapshot};
 
 static SHIPPED: Dir<'static> = include_dir!("$CARGO_MANIFEST_DIR/shaders");
-static COMPILER: LazyLock<shaderc::Result<shaderc::Compiler>> = LazyLock::new(shaderc::Compiler::new);
 
 /// Gives the source of a file by its name.
 type Load<'a> = &'a dyn Fn(&str) -> Result<String>;
 
 /// Preprocessor definitions.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Defines(BTreeMap<String, String>);
 
 impl Defines {
@@ -53,6 +52,10 @@ impl Defines {
     pub fn names(&self) -> impl Iterator<Item = &str> {
         self.0.keys().map(String::as_str)
     }
+
+    pub(super) fn iter(&self) -> impl Iterator<Item = (&String, &String)> {
+        self.0.iter()
+    }
 }
 
 /// Where one variant's shaders come from. The default is the shipped ones, which are embedded.
@@ -78,20 +81,20 @@ pub struct Shaders {
 /// A record of one compilation.
 #[derive(Clone, Debug)]
 pub struct Module {
-    name: String,
     /// The technique's own.
     defines: Defines,
-    /// The shader, and every file that it included.
-    sources: HashSet<String>,
-    code: CodeHash,
+    compilation: Arc<Compilation>,
+}
+
+/// The same, as it is stored with a result that the module helped to make.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct StoredModule {
+    name: String,
+    defines: Defines,
+    key: [u8; 32],
 }
 
 impl Shaders {
-    /// Has the compiler build its tables now, so that the first variant's `prepare_ms` does not pay for them.
-    pub(crate) fn start_compiler() {
-        let _ = Self::default().compile_source("start.comp", "#version 460\nvoid main() {}", &Defines::new());
-    }
-
     /// The name and source of every embedded shader.
     pub fn all_embedded(&self) -> impl Iterator<Item = (&'static str, &'static str)> {
         self.embedded.iter().copied().chain(files::embedded(&SHIPPED))
@@ -126,7 +129,7 @@ impl Shaders {
 
     /// What the modules so far came to. Comments, unused code and the names of files make no difference to it.
     pub fn code(&self) -> BTreeSet<CodeHash> {
-        self.modules.borrow().iter().map(|module| module.code).collect()
+        self.modules.borrow().iter().filter_map(|module| module.compilation.code_hash()).collect()
     }
 
     /// Whether any module so far would be different with the embedded `file` in place of the folder's.
@@ -135,7 +138,7 @@ impl Shaders {
             if name == file { self.embedded_source(name).map(Into::into) } else { self.source(name) }
         };
         let modules = self.modules.borrow();
-        let mut readers = modules.iter().filter(|module| module.sources.contains(file));
+        let mut readers = modules.iter().filter(|module| module.compilation.files.contains_key(file));
         readers.any(|module| self.would_differ(module, &self.defines, &load))
     }
 
@@ -145,10 +148,10 @@ impl Shaders {
         let mut without = self.defines.clone();
         without.0.remove(name);
         let changes = [self.defines.clone().with(name, "@"), without];
-        let (modules, read) = (self.modules.borrow(), self.read.borrow());
+        let modules = self.modules.borrow();
         let mentions = |module: &&Module| {
             let mut others = module.defines.0.values().chain(self.defines.0.values());
-            module.sources.iter().any(|file| read[file].contains(name))
+            module.compilation.files.values().flatten().any(|file| file.text.contains(name))
                 || others.any(|value| value.contains(name))
         };
         modules.iter().filter(mentions).any(|module| {
@@ -157,8 +160,8 @@ impl Shaders {
     }
 
     fn would_differ(&self, module: &Module, defines: &Defines, load: Load<'_>) -> bool {
-        let compiled = self.run_compiler(&module.name, &module.defines.clone().and(defines), load);
-        !compiled.is_ok_and(|spirv| spirv.code_hash() == module.code)
+        let changed = self.gather(&module.compilation.name, module.defines.clone().and(defines), load);
+        changed.code_hash() != module.compilation.code_hash()
     }
 
     /// Whether `other` would compile the sources that this has read into the same code.
@@ -170,108 +173,45 @@ impl Shaders {
             && !defined.any(|name| differs(name) && read.values().any(|source| source.contains(name)))
     }
 
+    pub(crate) fn stored_modules(&self) -> Vec<StoredModule> {
+        let store = |Module { defines, compilation }: &Module| StoredModule {
+            name: compilation.name.clone(),
+            defines: defines.clone(),
+            key: compilation.key,
+        };
+        self.modules.borrow().iter().map(store).collect()
+    }
+
+    /// Whether these modules would come out the same now. They then count as used.
+    pub(crate) fn reuse(&self, modules: &[StoredModule]) -> bool {
+        modules.iter().all(|module| self.compilation(&module.name, &module.defines).key == module.key)
+    }
+
     fn shown_name(&self, name: &str) -> String {
         self.replacement(name).unwrap_or_else(|| Path::new("shaders").join(name)).display().to_string()
     }
 
-    pub(super) fn compile(&self, name: &str, defines: &Defines) -> Result<Spirv> {
-        let sources = RefCell::new(HashSet::new());
-        let spirv = self.run_compiler(name, &defines.clone().and(&self.defines), &|file| {
-            let source = self.source(file)?;
-            self.read.borrow_mut().insert(file.to_owned(), source.clone());
-            sources.borrow_mut().insert(file.to_owned());
-            Ok(source)
-        })?;
-        self.modules.borrow_mut().push(Module {
-            name: name.to_owned(),
-            defines: defines.clone(),
-            sources: sources.into_inner(),
-            code: spirv.code_hash(),
-        });
-        Ok(spirv)
-    }
-
-    /// Compiles a shader that has no file.
-    pub(super) fn compile_source(&self, name: &str, source: &str, defines: &Defines) -> Result<Spirv> {
-        self.run_compiler(name, defines, &|file| {
-            if file == name { Ok(source.into()) } else { self.source(file) }
+    fn gather(&self, name: &str, defines: Defines, load: Load<'_>) -> Arc<Compilation> {
+        Compilation::new(name, defines, |name| {
+            Ok(SourceFile { text: load(name)?, shown: self.shown_name(name) })
         })
     }
 
-    fn run_compiler(&self, name: &str, defines: &Defines, load: Load<'_>) -> Result<Spirv> {
-        let _zone = profile::zone("compile shader");
-        let (kind, stage) = match name.rsplit('.').next() {
-            Some("vert") => (ShaderKind::Vertex, Stage::VERTEX),
-            Some("frag") => (ShaderKind::Fragment, Stage::FRAGMENT),
-            Some("comp") => (ShaderKind::Compute, Stage::COMPUTE),
-            Some("task") => (ShaderKind::Task, Stage::TASK_EXT),
-            Some("mesh") => (ShaderKind::Mesh, Stage::MESH_EXT),
-            _ => {
-                return Err(Error::input(format!(
-                    "{name} does not end in .vert, .frag, .comp, .task or .mesh"
-                )));
-            }
-        };
-        let included = RefCell::new(HashSet::from([name.to_owned()]));
-
-        // Drivers optimise anyway, and unoptimised code keeps the names that binding and debuggers use.
-        let mut options = shaderc::CompileOptions::new().map_err(Error::failed)?;
-        options.set_target_env(shaderc::TargetEnv::Vulkan, shaderc::EnvVersion::Vulkan1_3 as u32);
-        options.set_generate_debug_info();
-        for (name, value) in &defines.0 {
-            options.add_macro_definition(name, Some(value));
-        }
-        options.set_include_callback(|name, _, _, _| {
-            let is_new = included.borrow_mut().insert(name.to_owned());
-            let content = if is_new { load(name) } else { Ok("\n".to_owned()) };
-            let content =
-                content.and_then(|text| without_nul(name, text)).map_err(|error| error.to_string())?;
-            Ok(shaderc::ResolvedInclude { resolved_name: self.shown_name(name), content })
+    /// Reads a shader, and records that it is used.
+    pub(super) fn compilation(&self, name: &str, defines: &Defines) -> Arc<Compilation> {
+        let compilation = self.gather(name, defines.clone().and(&self.defines), &|file| {
+            let source = self.source(file)?;
+            self.read.borrow_mut().insert(file.to_owned(), source.clone());
+            Ok(source)
         });
-
-        let compiler = COMPILER.as_ref().map_err(Error::failed)?;
-        let source = without_nul(name, load(name)?)?;
-        check_version(&self.shown_name(name), &source)?;
-        match compiler.compile_into_spirv(&source, kind, &self.shown_name(name), "main", Some(&options)) {
-            Ok(artifact) => Ok(Spirv { stage, words: artifact.as_binary().to_vec() }),
-            Err(shaderc::Error::CompilationError(_, log)) => Err(self.explain(name, &log)),
-            Err(other) => Err(Error::input(format!("cannot compile {}: {other}", self.shown_name(name)))),
-        }
+        self.modules.borrow_mut().push(Module { defines: defines.clone(), compilation: compilation.clone() });
+        compilation
     }
 
-    /// Turns the compiler's log, whose lines start with `file:line:`, into an error that shows the first line.
-    fn explain(&self, name: &str, log: &str) -> Error {
-        let error = Error::input(format!("cannot compile {name}:\n{}", log.trim_end()));
-        let place = self.read.borrow().iter().find_map(|(name, source)| {
-            let file = self.shown_name(name);
-            let number: usize = log.strip_prefix(&file)?.split(':').nth(1)?.parse().ok()?;
-            let line = source.lines().nth(number.checked_sub(1)?)?.trim();
-            let start = line.as_ptr().addr() - source.as_ptr().addr();
-            Some(Place::in_text(&file, source, start..start + line.len()))
-        });
-        place.into_iter().fold(error, Error::at)
+    /// The same for a shader that has no file.
+    pub(super) fn compilation_of(&self, name: &str, source: &str, defines: &Defines) -> Arc<Compilation> {
+        self.gather(name, defines.clone(), &|file| {
+            if file == name { Ok(source.into()) } else { self.source(file) }
+        })
     }
-}
-
-/// shaderc panics on a NUL, which a file saved as UTF-16 is full of.
-fn without_nul(name: &str, source: String) -> Result<String> {
-    if source.contains('\0') {
-        return Err(Error::input(format!("{name} holds a NUL character")).help("save it as UTF-8"));
-    }
-    Ok(source)
-}
-
-/// glslang answers a shader of an older version by printing thousands of lines of its own declarations.
-fn check_version(shown: &str, source: &str) -> Result<()> {
-    let version = source.lines().find_map(|line| {
-        let rest = line.split_once('#')?.1.trim_start().strip_prefix("version")?.trim_start();
-        rest.split(|letter: char| !letter.is_ascii_digit()).next()?.parse::<u32>().ok()
-    });
-    if version.is_none_or(|version| version < 150) {
-        return Err(Error::input(format!(
-            "cannot compile {shown}: it has no `#version` that Vulkan accepts"
-        ))
-        .help("start it with `#version 460`"));
-    }
-    Ok(())
 }

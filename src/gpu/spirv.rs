@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use ash::vk;
+use serde::{Deserialize, Serialize};
 use spirq::var::Variable;
 
 use crate::{Error, Result};
@@ -11,8 +11,8 @@ use crate::{Error, Result};
 /// Tells the code of one module from that of another, within one process.
 pub type CodeHash = u64;
 
+#[derive(Debug, Serialize, Deserialize)]
 pub(super) struct Spirv {
-    pub stage: vk::ShaderStageFlags,
     pub words: Vec<u32>,
 }
 

@@ -4,11 +4,14 @@ use std::cell::{Cell, RefCell};
 
 use ash::vk;
 
-use super::{Gpu, Owned};
+use super::Gpu;
 use crate::Result;
 
 /// Scopes past this many in one submission are labelled, and not timed.
 const MAX_SCOPES: usize = 256;
+/// Metal allows few pools, of up to this many timestamps. So a device has one, which is lent out in blocks.
+const POOL_QUERIES: u32 = 4096;
+const BLOCK_QUERIES: u32 = 8;
 
 /// How long a pass took on the device.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -21,36 +24,62 @@ pub struct PassTime {
     pub ticks: [u64; 2],
 }
 
+pub(super) struct TimestampPool {
+    pub raw: vk::QueryPool,
+    /// The first query of each block that is not in use.
+    free: RefCell<Vec<u32>>,
+}
+
+impl TimestampPool {
+    pub fn new(device: &ash::Device) -> Result<Self> {
+        let info =
+            vk::QueryPoolCreateInfo::default().query_type(vk::QueryType::TIMESTAMP).query_count(POOL_QUERIES);
+        // SAFETY: the device destroys the pool as it closes.
+        let raw = unsafe { device.create_query_pool(&info, None) }?;
+        Ok(Self { raw, free: RefCell::new((0..POOL_QUERIES).step_by(BLOCK_QUERIES as usize).collect()) })
+    }
+}
+
 /// A timestamp makes the device drain, so scopes with no work between them share one: N passes take N + 1.
 pub(super) struct Timers {
-    pool: Owned<vk::QueryPool>,
-    /// Each scope's name, and its first and last query.
+    gpu: Gpu,
+    /// The blocks that this has taken from the pool.
+    blocks: RefCell<Vec<u32>>,
+    /// Each scope's name, and the numbers of its first and last timestamp.
     scopes: RefCell<Vec<(&'static str, [u32; 2])>>,
     written: Cell<u32>,
     /// Whether work has been recorded since the last timestamp.
     pub is_stale: Cell<bool>,
+    /// lavapipe takes a timestamp only at the next barrier, and so after any dispatch that comes first.
+    pub awaits_barrier: Cell<bool>,
 }
 
 impl Timers {
-    pub fn new(gpu: &Gpu, name: &str) -> Result<Self> {
-        let info = vk::QueryPoolCreateInfo::default().query_type(vk::QueryType::TIMESTAMP);
-        let pool = query_pool(gpu, name, info.query_count(2 * MAX_SCOPES as u32))?;
-        Ok(Self { pool, scopes: RefCell::default(), written: Cell::new(0), is_stale: Cell::new(true) })
+    pub fn new(gpu: &Gpu) -> Self {
+        let (blocks, scopes, written, awaits_barrier) = Default::default();
+        Self { gpu: gpu.clone(), blocks, scopes, written, awaits_barrier, is_stale: Cell::new(true) }
     }
 
+    /// Gives the queries back. The commands that wrote them have finished, or were never submitted.
     pub fn reset(&mut self) {
         self.scopes.get_mut().clear();
         self.is_stale.set(true);
-        if let used @ 1.. = self.written.take() {
-            // SAFETY: the commands that wrote these queries have finished, or were never submitted.
-            unsafe { self.pool.gpu.raw().reset_query_pool(self.pool.raw(), 0, used) };
-        }
+        self.written.set(0);
+        self.gpu.0.timestamps.free.borrow_mut().append(self.blocks.get_mut());
     }
 
     /// Starts a scope, and returns what [`Timers::close`] needs.
     pub fn open(&self, commands: vk::CommandBuffer, name: &'static str) -> Option<usize> {
-        let mut scopes = self.scopes.borrow_mut();
+        let (mut scopes, pool) = (self.scopes.borrow_mut(), &self.gpu.0.timestamps);
         let scope = (scopes.len() < MAX_SCOPES).then_some(scopes.len())?;
+        // Room for both ends of this scope, and for the end of each that may still be open.
+        let open = scopes.iter().filter(|(_, [start, end])| start == end).count() as u32;
+        while self.blocks.borrow().len() as u32 * BLOCK_QUERIES < self.written.get() + open + 2 {
+            let block = pool.free.borrow_mut().pop()?;
+            // SAFETY: no commands use a free block.
+            unsafe { self.gpu.raw().reset_query_pool(pool.raw, block, BLOCK_QUERIES) };
+            self.blocks.borrow_mut().push(block);
+        }
         scopes.push((name, [self.now(commands); 2]));
         Some(scope)
     }
@@ -59,53 +88,48 @@ impl Timers {
         self.scopes.borrow_mut()[scope].1[1] = self.now(commands);
     }
 
-    /// The query that holds the time when all work recorded so far has finished.
+    /// The number of the timestamp at which all work recorded so far has finished.
     fn now(&self, commands: vk::CommandBuffer) -> u32 {
         if self.is_stale.replace(false) {
+            let number = self.written.replace(self.written.get() + 1);
+            let query = self.blocks.borrow()[(number / BLOCK_QUERIES) as usize] + number % BLOCK_QUERIES;
             // A looser stage would charge a pass for its neighbour's work.
-            let (stage, query) =
-                (vk::PipelineStageFlags2::ALL_COMMANDS, self.written.replace(self.written.get() + 1));
+            let stage = vk::PipelineStageFlags2::ALL_COMMANDS;
             // SAFETY: the command buffer is recording, and the query was reset.
-            unsafe { self.pool.gpu.raw().cmd_write_timestamp2(commands, stage, self.pool.raw(), query) };
+            unsafe { self.gpu.raw().cmd_write_timestamp2(commands, stage, self.gpu.0.timestamps.raw, query) };
+            self.awaits_barrier.set(self.gpu.is_software());
         }
         self.written.get() - 1
     }
 
-    /// The scopes of the finished submission, in the order that they were opened.
-    pub fn read(&self) -> Result<Vec<PassTime>> {
-        let (gpu, all) = (&self.pool.gpu, read_queries::<u64>(&self.pool, self.written.get() as usize)?);
-        let (bits, period) = (gpu.0.adapter.timestamp_bits, gpu.limits().timestamp_period);
-        let time = |&(name, queries): &(&'static str, [u32; 2])| {
-            let ticks = queries.map(|query| all[query as usize]);
+    /// Takes the scopes of the finished submission, in the order that they were opened.
+    pub fn read(&mut self) -> Result<Vec<PassTime>> {
+        let mut all = vec![0; self.written.get() as usize];
+        for (ticks, &block) in all.chunks_mut(BLOCK_QUERIES as usize).zip(&*self.blocks.get_mut()) {
+            read_queries(&self.gpu, self.gpu.0.timestamps.raw, block, ticks)?;
+        }
+        let (bits, period) = (self.gpu.0.adapter.timestamp_bits, self.gpu.limits().timestamp_period);
+        let time = |&(name, numbers): &(&'static str, [u32; 2])| {
+            let ticks = numbers.map(|number| all[number as usize]);
             PassTime { name, ms: elapsed_ms(ticks, bits, period), ticks }
         };
-        Ok(self.scopes.borrow().iter().map(time).collect())
+        let times = self.scopes.get_mut().iter().map(time).collect();
+        self.reset();
+        Ok(times)
     }
 }
 
-/// A pool whose queries are ready for their first use.
-pub(super) fn query_pool(
-    gpu: &Gpu,
-    name: &str,
-    info: vk::QueryPoolCreateInfo<'_>,
-) -> Result<Owned<vk::QueryPool>> {
-    // SAFETY: the pool is new.
-    unsafe {
-        let pool = gpu.own(name, gpu.raw().create_query_pool(&info, None)?, ash::Device::destroy_query_pool);
-        gpu.raw().reset_query_pool(pool.raw(), 0, info.query_count);
-        Ok(pool)
+impl Drop for Timers {
+    fn drop(&mut self) {
+        self.reset();
     }
 }
 
-/// The results of the first `count` queries, each of which is one `T` of 64-bit values.
-pub(super) fn read_queries<T: bytemuck::Pod>(pool: &Owned<vk::QueryPool>, count: usize) -> Result<Vec<T>> {
-    let mut results = vec![T::zeroed(); count];
-    if count > 0 {
-        let flags = vk::QueryResultFlags::TYPE_64 | vk::QueryResultFlags::WAIT;
-        // SAFETY: callers read only queries that a finished submission wrote.
-        unsafe { pool.gpu.raw().get_query_pool_results(pool.raw(), 0, &mut results, flags) }?;
-    }
-    Ok(results)
+/// Reads queries from `first` on, each of which is one `T` of 64-bit values.
+pub(super) fn read_queries<T>(gpu: &Gpu, pool: vk::QueryPool, first: u32, results: &mut [T]) -> Result<()> {
+    let flags = vk::QueryResultFlags::TYPE_64 | vk::QueryResultFlags::WAIT;
+    // SAFETY: callers read only queries that a finished submission wrote.
+    Ok(unsafe { gpu.raw().get_query_pool_results(pool, first, results, flags) }?)
 }
 
 fn elapsed_ms([start, end]: [u64; 2], valid_bits: u32, nanoseconds_a_tick: f32) -> f64 {

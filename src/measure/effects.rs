@@ -99,10 +99,7 @@ impl<'a> Evidence<'a> {
             let key = format!("`{}`", given.full_key());
             match &*given.table {
                 "camera" => observe(key, &|| unused_camera_key(self.scene, &given)),
-                "measure" => observe(key, &|| {
-                    let needs_reference = given.is_swept && REFERENCE_KEYS.contains(&&*given.key);
-                    (needs_reference && self.reference.is_none()).then(|| "no reference is drawn".into())
-                }),
+                "measure" => observe(key, &|| self.unused_measure_key(&given).map(Into::into)),
                 _ => {
                     observe(key.clone(), &|| self.unused_setting(&given));
                     let folder = self.heirs(&given).next().filter(|_| given.key == "shaders");
@@ -138,6 +135,20 @@ impl<'a> Evidence<'a> {
     fn shaders_with(&self, given: &Given) -> impl Iterator<Item = &Shaders> {
         let of_scene = (given.table == "technique").then_some(&self.scene.case.shaders);
         self.heirs(given).map(|heir| &heir.player.shaders).chain(of_scene)
+    }
+
+    fn unused_measure_key(&self, given: &Given) -> Option<&'static str> {
+        let measure = &self.scene.case.measure;
+        match &*given.key {
+            "seconds" | "precision" if given.is_under_test && measure.rounds.is_some() => {
+                Some("`measure.rounds` is given, as it is by --quick")
+            }
+            "batch" if measure.in_flight == 1 => Some("it needs frames in flight"),
+            key if given.is_swept && REFERENCE_KEYS.contains(&key) && self.reference.is_none() => {
+                Some("no reference is drawn")
+            }
+            _ => None,
+        }
     }
 
     fn unused_setting(&self, given: &Given) -> Option<String> {

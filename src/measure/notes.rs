@@ -2,7 +2,7 @@
 
 use indexmap::IndexSet;
 
-use crate::experiment::CONTROL;
+use crate::experiment::{CONTROL, Time};
 use crate::results::{Manifest, Shard, SummaryRow};
 use crate::statistics::Verdict;
 
@@ -46,6 +46,13 @@ pub(super) fn closing_notes(manifest: &Manifest, rows: &[SummaryRow]) -> Vec<Str
                 "`{variant}` is the same as `{twin}` in {cases}, so any difference in their times is noise."
             )
         }));
+    }
+    let judge = |row: &SummaryRow| manifest.measure_value(row.case, "judge").and_then(toml::Value::as_str);
+    let untimed = rows.iter().filter(|row| row.judged == Some(Time::Frame) && judge(row) == Some("gpu"));
+    for variant in untimed.map(|row| &row.variant).collect::<IndexSet<_>>() {
+        notes.push(format!(
+            "`{variant}` is judged by its frame time, since it or the baseline has no timestamps."
+        ));
     }
     let controls = || {
         rows.iter()

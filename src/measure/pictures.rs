@@ -23,11 +23,10 @@ use crate::{Error, Result, files, profile};
 
 /// The frames whose pictures are compared.
 fn view_frames(case: &Case) -> Vec<u32> {
-    let timed = case.measure.rounds * case.measure.frames;
     let (available, usual) = match (case.camera.view_count(), case.camera.path) {
         (Some(views), _) => (views, views),
-        (None, PathKind::Fixed) => (timed, 1),
-        (None, _) => (timed, 2),
+        (None, PathKind::Fixed) => (case.view_span(), 1),
+        (None, _) => (case.view_span(), 2),
     };
     let views = case.measure.views.unwrap_or(usual).min(available);
     (0..views).map(|view| (u64::from(view) * u64::from(available) / u64::from(views)) as u32).collect()
@@ -157,7 +156,7 @@ impl<'a> Pictures<'a> {
             Ok(())
         })?;
         // Frame 0 alone would not show a setting that acts over time, such as a rate of edits.
-        let last = self.scene.case.measure.rounds * self.scene.case.measure.frames - 1;
+        let last = self.scene.case.view_span() - 1;
         if frames == [0] && last > 0 {
             self.for_each_variant(|player, tally| tally.draw(player, last))?;
         }

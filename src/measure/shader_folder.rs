@@ -5,7 +5,7 @@ use std::path::Path;
 
 use walkdir::{DirEntry, WalkDir};
 
-use crate::gpu::Shaders;
+use crate::gpu::{Shaders, includes};
 use crate::results::Hashes;
 use crate::{Error, Result, warn};
 
@@ -34,9 +34,8 @@ pub(super) fn check(shaders: &Shaders, hashes: &mut Hashes) -> Result<()> {
         let source = shaders.source(&name)?;
         if let Some(file) = shaders.replacement(&name) {
             hashes.add_shader_file(&file)?;
-            let includes = source.lines().filter(|line| line.contains("include"));
-            let includes = includes.filter_map(|line| line.split(['"', '<', '>']).nth(1));
-            let new = includes.filter(|name| shaders.replacement(name).is_some_and(|file| file.is_file()));
+            let new =
+                includes(&source).filter(|name| shaders.replacement(name).is_some_and(|file| file.is_file()));
             pending.extend(new.map(str::to_owned).filter(|name| reachable.insert(name.clone())));
         }
         if shaders.defines.names().next().is_some() {

@@ -1,88 +1,106 @@
 //! From a case's frames to its rows of the summary.
 
-use indexmap::IndexMap;
 use statrs::statistics::Statistics;
 
-use crate::experiment::{CONTROL, Case, Variant};
-use crate::results::{Finding, FrameRow, Manifest, Ms, Round, SummaryRow, Untimed, Values, round_means};
-use crate::statistics::{Speedup, Verdict};
+use crate::experiment::{CONTROL, Case, Time};
+use crate::results::{Finding, Folder, Round, Samples, SummaryRow, Untimed, Values};
+use crate::statistics::{Estimate, Verdict, nominal_error};
 
-/// A row for each of `variants`, the first of which is the baseline. One that is not in `untimed` left the case.
-pub(super) fn summarise(
-    case: &Case,
-    variants: &[Variant],
-    untimed: &IndexMap<String, Untimed>,
-    rounds: &Round,
-    manifest: &Manifest,
-) -> Vec<SummaryRow> {
-    let baseline = &variants[0].name;
-    let is_empty = manifest.empty_cases.contains(&case.index);
-    let rows = variants.iter().map(|Variant { name, .. }| {
+/// Past this many times as long a run, no advice is given: the truth lies about at the tolerance.
+const MAX_ADVISED_GROWTH: f64 = 100.0;
+
+/// A row for each variant of the case that `folder` is at, which has had these `rounds` in these `seconds`.
+pub(super) fn summarise(case: &Case, folder: &Folder, rounds: &Round, seconds: f64) -> Vec<SummaryRow> {
+    let (manifest, progress, measure) = (&folder.manifest, &folder.progress, &case.measure);
+    let untimed = |name: &str| progress.untimed.as_ref()?.get(name).cloned();
+    let baseline = manifest.heading("baseline");
+    let of_baseline = untimed(baseline).map(|_| Samples::of_variant(&rounds.frames, baseline));
+    let (is_empty, error_rate) =
+        (manifest.empty_cases.contains(&case.index), nominal_error(measure.rounds.is_none()));
+    let probe_ms = rounds.turns.iter().map(|turn| turn.probe_ms.0).mean();
+
+    let rows = manifest.image_names.keys().map(|name| {
         let is_wrong = Finding::reason(&manifest.wrong_images, case.index, name).is_some();
         let mut row = SummaryRow {
             case: case.index,
             swept: case.swept.clone(),
             variant: name.clone(),
             verdict: if is_wrong { Verdict::WrongImage } else { Verdict::Unsupported },
-            gpu_verdict: None,
+            verdicts: [None; 3],
+            judged: None,
+            bound: None,
             picture: None,
             same_as: None,
             values: Values::new(),
         };
-        let Some(Untimed { values, picture, same_as }) = untimed.get(name).cloned() else { return row };
+        let Some(Untimed { values, picture, same_as }) = untimed(name) else { return row };
         (row.values, row.picture, row.same_as) = (values, Some(picture), same_as);
 
-        let rival = untimed.contains_key(baseline).then_some(&**baseline);
-        let [whole, on_gpu] = add_times(&mut row.values, name, rival, rounds, case.measure.tolerance);
-        let verdict = |speedup: Option<Speedup>| match speedup.map(|speedup| speedup.verdict) {
+        let own = Samples::of_variant(&rounds.frames, name);
+        let judged = own.common_time(of_baseline.as_ref().unwrap_or(&own), measure.judge);
+        let speedup = |time| of_baseline.as_ref()?.over(&own, time);
+        let verdict = |time| match speedup(time).map(|speedup| speedup.verdict(measure.tolerance, error_rate))
+        {
             _ if is_wrong => Verdict::WrongImage,
             _ if name == baseline => Verdict::Baseline,
             _ if is_empty => Verdict::Unclear,
             Some(Verdict::Faster) if picture.is_a_cost() => Verdict::TradeOff,
             by_time => by_time.unwrap_or(Verdict::Unclear),
         };
-        (row.verdict, row.gpu_verdict) = (verdict(whole), on_gpu.is_some().then(|| verdict(on_gpu)));
+        (row.verdict, row.judged) = (verdict(judged), Some(judged));
+        row.verdicts = Time::ALL.map(|time| speedup(time).map(|_| verdict(time)));
+        add_speedup(&mut row.values, "speedup", speedup(judged), error_rate);
+        for time in Time::ALL {
+            row.values.extend(own.of(time).map(|times| (time.column("ms"), times.mean())));
+            add_speedup(&mut row.values, &time.column("speedup"), speedup(time), error_rate);
+        }
+        row.bound = bound(&row);
+        add_details(&mut row.values, name, rounds);
+        let effort = [
+            ("copies", own.frames.len() as f64),
+            ("rounds", progress.rounds.into()),
+            ("frames", case.timed_frames().into()),
+            ("batch", progress.batches.get(name).map_or(1.0, |batch| *batch as f64)),
+            ("probe_ms", probe_ms),
+        ];
+        row.values.extend(effort.map(|(column, value)| (column.to_owned(), value)));
 
-        // More rounds are no use where the answer is known, or where there is no question.
-        let is_the_baseline_again = name == CONTROL || row.same_as.as_ref() == Some(baseline);
-        if row.verdict == Verdict::Unclear && !is_the_baseline_again && !is_empty {
-            let advice = whole.and_then(|speedup| speedup.rounds_to_settle);
-            row.values.extend(advice.map(|rounds| ("rounds_to_settle".to_owned(), rounds.into())));
+        // A longer run is no use where the answer is known, or where there is no question.
+        let is_the_baseline_again = name == CONTROL || row.same_as.as_deref() == Some(baseline);
+        let growth = speedup(judged).and_then(|speedup| speedup.growth_to_settle(measure.tolerance));
+        let is_open = row.verdict == Verdict::Unclear && !is_the_baseline_again && !is_empty;
+        if let Some(growth) = growth.filter(|growth| is_open && *growth <= MAX_ADVISED_GROWTH) {
+            row.values.insert("rounds_to_settle".into(), (growth * f64::from(progress.rounds)).ceil());
+            let advice = measure.rounds.is_none().then(|| (growth * seconds).ceil());
+            row.values.extend(advice.map(|seconds| ("seconds_to_settle".to_owned(), seconds)));
         }
         row
     });
     rows.collect()
 }
 
-/// Adds a variant's times to `values`, and returns its speed-ups for the whole frame and on the GPU.
-fn add_times(
-    values: &mut Values,
-    variant: &str,
-    baseline: Option<&str>,
-    rounds: &Round,
-    tolerance: f64,
-) -> [Option<Speedup>; 2] {
-    let frames_of = |name: &str| Vec::from_iter(rounds.frames.iter().filter(|row| row.variant.0 == name));
-    let (frames, baseline) = (frames_of(variant), baseline.map(frames_of).unwrap_or_default());
-    let mut put =
-        |column: &str, value: Option<f64>| values.extend(value.map(|value| (column.to_owned(), value)));
-    let mut compare = |column: &str, prefix: &str, time: fn(&FrameRow) -> Option<Ms>| {
-        let own = round_means(frames.iter().copied(), time)?;
-        put(column, Some((&own).mean()));
-        let speedup = Speedup::new(&round_means(baseline.iter().copied(), time)?, &own, tolerance);
-        put(&format!("{prefix}speedup"), Some(speedup.ratio));
-        put(&format!("{prefix}speedup_low"), speedup.interval.map(|(low, _)| low));
-        put(&format!("{prefix}speedup_high"), speedup.interval.map(|(_, high)| high));
-        Some(speedup)
-    };
-    let whole = compare("frame_ms", "", |frame| Some(frame.frame_ms));
-    let on_gpu = compare("gpu_ms", "gpu_", |frame| frame.gpu_ms);
-    put("cpu_ms", round_means(frames.iter().copied(), |frame| Some(frame.cpu_ms)).map(Statistics::mean));
-    put("frame_p99_ms", percentile_99(frames.iter().map(|frame| frame.frame_ms.0).collect()));
-    for zone in rounds.zones.iter().filter(|zone| zone.variant.0 == variant) {
-        *values.entry(format!("{}_ms", zone.zone.0)).or_default() += zone.cpu_ms.0 / frames.len() as f64;
+fn add_speedup(values: &mut Values, column: &str, logarithm: Option<Estimate>, error_rate: f64) {
+    let Some(logarithm) = logarithm else { return };
+    values.insert(column.into(), logarithm.mean.exp());
+    if let Some((low, high)) = logarithm.interval(error_rate) {
+        values.extend([(format!("{column}_low"), low.exp()), (format!("{column}_high"), high.exp())]);
     }
-    [whole, on_gpu]
+}
+
+/// The busier side. Without timestamps, the CPU is that if it fills most of the frame.
+fn bound(row: &SummaryRow) -> Option<Time> {
+    let rest = row.get("gpu_ms").or(Some(0.8 * row.get("frame_ms")?))?;
+    Some(if row.get("cpu_ms")? > rest { Time::Cpu } else { Time::Gpu })
+}
+
+/// Adds the figures that come from single frames: the slowest ones, and the mean of each CPU zone.
+fn add_details(values: &mut Values, variant: &str, rounds: &Round) {
+    let frames = rounds.frames.iter().filter(|frame| frame.variant.0 == variant);
+    let times = Vec::from_iter(frames.map(|frame| frame.frame_ms.0));
+    for zone in rounds.zones.iter().filter(|zone| zone.variant.0 == variant) {
+        *values.entry(format!("{}_ms", zone.zone.0)).or_default() += zone.cpu_ms.0 / times.len() as f64;
+    }
+    values.extend(percentile_99(times).map(|ms| ("frame_p99_ms".to_owned(), ms)));
 }
 
 /// The least time that 99% of the frames are within.

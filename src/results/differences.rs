@@ -43,9 +43,16 @@ impl Manifest {
         flatten(&self.experiment).into_iter().map(|(key, value)| (key, value.to_string())).collect()
     }
 
-    /// Whether both runs had the same device, driver, CPU and system.
+    /// Whether both runs had the same device, driver, CPU and system, and fitted their work to it alike.
     pub fn has_same_machine(&self, other: &Self) -> bool {
-        self.machine_facts() == other.machine_facts()
+        let is_sized_alike =
+            self.sized.iter().all(|(key, value)| other.sized.get(key).is_none_or(|its| its == value));
+        is_sized_alike && self.machine_facts() == other.machine_facts()
+    }
+
+    /// Whether the two runs took turns with each other.
+    pub fn is_paired_with(&self, other: &Self) -> bool {
+        self.paired && other.paired && (&self.started, self.order_seed) == (&other.started, other.order_seed)
     }
 
     /// What differs from an `older` run.

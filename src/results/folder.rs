@@ -8,25 +8,37 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
 
 use super::progress::{self, Progress};
 use super::rows::{self, Row};
 use super::summary::{self, Summary};
 use super::{
-    ClockRow, Effects, Finding, FrameRow, Manifest, PassRow, SummaryRow, Untimed, ViewRow, ZoneRow, manifest,
+    ClockRow, Effects, Finding, FrameRow, Manifest, PassRow, SummaryRow, TurnRow, Untimed, ViewRow, ZoneRow,
+    manifest,
 };
 use crate::{Error, Result, files};
 
 const LOCK: &str = "run.lock";
-const APPENDED: [&str; 5] = [FrameRow::FILE, PassRow::FILE, ZoneRow::FILE, ViewRow::FILE, ClockRow::FILE];
+const APPENDED: [&str; 6] =
+    [FrameRow::FILE, PassRow::FILE, ZoneRow::FILE, TurnRow::FILE, ViewRow::FILE, ClockRow::FILE];
 
-/// The rows that a round adds.
-#[derive(Default)]
+/// The rows that a round adds, or a part of one, or several.
+#[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Round {
     pub frames: Vec<FrameRow>,
     pub passes: Vec<PassRow>,
     pub zones: Vec<ZoneRow>,
-    pub clocks: Option<ClockRow>,
+    pub turns: Vec<TurnRow>,
+}
+
+impl Round {
+    pub fn extend(&mut self, other: Self) {
+        self.frames.extend(other.frames);
+        self.passes.extend(other.passes);
+        self.zones.extend(other.zones);
+        self.turns.extend(other.turns);
+    }
 }
 
 /// Keeps other processes out of a folder. It is a file of its own, since resuming may replace the others.
@@ -163,6 +175,7 @@ impl Folder {
             self.finished_part::<FrameRow>()?,
             self.finished_part::<PassRow>()?,
             self.finished_part::<ZoneRow>()?,
+            self.finished_part::<TurnRow>()?,
             self.finished_part::<ViewRow>()?,
             self.finished_part::<ClockRow>()?,
         ];
@@ -259,25 +272,32 @@ impl Folder {
         self.progress.untimed.iter_mut().for_each(|untimed| drop(untimed.shift_remove(variant)));
     }
 
-    pub fn add_round(&mut self, round: &Round) -> Result<()> {
+    /// Records a round, by the end of which the case had spent `seconds`.
+    pub fn add_round(&mut self, round: &Round, clocks: Option<ClockRow>, seconds: f64) -> Result<()> {
         self.step(|folder| {
             folder.progress.rounds += 1;
+            folder.progress.seconds = seconds;
             folder.append(&round.frames)?;
             folder.append(&round.passes)?;
             folder.append(&round.zones)?;
-            folder.append(round.clocks.as_slice())
+            folder.append(&round.turns)?;
+            folder.append(clocks.as_slice())
         })
     }
 
-    /// The frames and zones of the rounds that the current case has already had.
+    /// The rounds that the current case has already had, without their passes.
     pub fn earlier_rounds(&self) -> Result<Round> {
-        let mut round = Round::default();
-        if self.progress.rounds > 0 {
-            (round.frames, round.zones) = (self.finished_rows()?, self.finished_rows()?);
-            round.frames.retain(|row| row.case == self.progress.case);
-            round.zones.retain(|row| row.case == self.progress.case);
+        if self.progress.rounds == 0 {
+            return Ok(Round::default());
         }
-        Ok(round)
+        let (frames, zones, turns) = (self.rows_of_case()?, self.rows_of_case()?, self.rows_of_case()?);
+        Ok(Round { frames, zones, turns, passes: Vec::new() })
+    }
+
+    fn rows_of_case<R: Row>(&self) -> Result<Vec<R>> {
+        let mut rows = self.finished_rows::<R>()?;
+        rows.retain(|row| row.case() == self.progress.case);
+        Ok(rows)
     }
 
     pub fn finish_case(&mut self, rows: Vec<SummaryRow>) -> Result<()> {
@@ -287,6 +307,8 @@ impl Folder {
             folder.progress.case += 1;
             folder.progress.untimed = None;
             folder.progress.rounds = 0;
+            folder.progress.seconds = 0.0;
+            folder.progress.batches.clear();
             folder.write_summary(if has_new_column { 0 } else { earlier_rows })
         })
     }

@@ -13,7 +13,7 @@ use toml::Value;
 use super::Hashes;
 use crate::experiment::{CONTROL, Experiment, MAX_CASES, Source};
 use crate::files::hex;
-use crate::gpu::{DeviceInfo, Gpu};
+use crate::gpu::{DeviceInfo, Gpu, UploadMemory};
 use crate::{Error, Result, files, profile, snapshot};
 
 pub(super) const FILE: &str = "run.json";
@@ -31,8 +31,15 @@ pub(crate) struct Manifest {
     pub validated: bool,
     /// Seeds the order of the variants in each round.
     pub order_seed: u32,
+    /// Whether it took turns with another build, whose run has the same `started` and `order_seed`.
+    #[serde(default)]
+    pub paired: bool,
     pub build: Build,
     pub device: DeviceInfo,
+    pub upload_memory: Option<UploadMemory>,
+    /// The settings that the study fitted to the device, by dotted key. `experiment` has them too.
+    #[serde(default)]
+    pub sized: toml::Table,
     pub machine: Machine,
     /// What a reader must know before trusting the results.
     pub notes: IndexSet<String>,
@@ -102,7 +109,7 @@ pub(crate) struct Stall {
     pub case: usize,
     pub variant: String,
     pub round: u32,
-    /// The sum of `frame_ms` over the turn that was thrown away.
+    /// How long the timed frames took in the turn that was thrown away.
     pub ms: f64,
 }
 
@@ -147,13 +154,7 @@ impl Machine {
 
 impl Manifest {
     /// Describes a run that is about to start in `folder`, which exists.
-    pub fn new(
-        experiment: &Experiment,
-        hashes: &Hashes,
-        gpu: &Gpu,
-        shard: Option<Shard>,
-        folder: &Path,
-    ) -> Self {
+    pub fn new(experiment: &Experiment, hashes: &Hashes, gpu: &Gpu, folder: &Path) -> Self {
         let anywhere = experiment
             .resolved(|_, path| path.file_name().unwrap_or_default().to_string_lossy().into_owned());
         let now = jiff::Timestamp::now();
@@ -170,7 +171,7 @@ impl Manifest {
             format: FORMAT,
             complete: false,
             started: now.strftime("%FT%TZ").to_string(),
-            shard,
+            shard: None,
             profiled,
             validated,
             order_seed: now.subsec_nanosecond().unsigned_abs(),
@@ -179,7 +180,10 @@ impl Manifest {
                 commit: option_env!("VKLAB_COMMIT").map(Into::into),
                 profile: profile.into(),
             },
+            paired: false,
             device: gpu.info().clone(),
+            upload_memory: Some(gpu.upload_memory()),
+            sized: toml::Table::new(),
             machine: Machine::this(),
             notes: notes.into_iter().filter(|(applies, _)| *applies).map(|(_, note)| note.into()).collect(),
             experiment: experiment.resolved(|_, path| files::portable(path, folder)),
@@ -267,11 +271,15 @@ impl Manifest {
         swept
     }
 
-    /// A whole number of `[measure]` in a case.
-    pub fn measure(&self, case: usize, key: &str) -> Option<u64> {
+    /// A key of `[measure]` in a case.
+    pub fn measure_value(&self, case: usize, key: &str) -> Option<&Value> {
         let swept =
             self.swept(case).into_iter().find(|(swept, _)| swept.strip_prefix("measure.") == Some(key));
-        let value = swept.map(|(_, value)| value).or_else(|| self.experiment.get("measure")?.get(key));
-        value?.as_integer()?.try_into().ok()
+        swept.map(|(_, value)| value).or_else(|| self.experiment.get("measure")?.get(key))
+    }
+
+    /// The same for a whole number.
+    pub fn measure(&self, case: usize, key: &str) -> Option<u64> {
+        self.measure_value(case, key)?.as_integer()?.try_into().ok()
     }
 }

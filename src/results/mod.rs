@@ -7,6 +7,7 @@ mod hashes;
 mod manifest;
 mod progress;
 mod rows;
+mod samples;
 mod summary;
 
 use std::path::{Path, PathBuf};
@@ -15,7 +16,8 @@ pub(crate) use folder::{Folder, Round};
 pub(crate) use hashes::Hashes;
 pub(crate) use manifest::{Finding, Manifest, Shard, Stall};
 pub(crate) use progress::{Effects, Untimed};
-pub(crate) use rows::{ClockRow, FrameRow, Ms, PassRow, Row, Text, ViewRow, ZoneRow, round_means};
+pub(crate) use rows::{ClockRow, FrameRow, PassRow, Row, Text, TurnRow, ViewRow, ZoneRow};
+pub(crate) use samples::{Samples, sample_of};
 pub(crate) use summary::{Picture, SummaryRow, Values, read as read_summary};
 
 /// Where the run in `folder` keeps the pictures of a case.

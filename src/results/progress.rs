@@ -17,6 +17,10 @@ pub(crate) struct Progress {
     pub untimed: Option<IndexMap<String, Untimed>>,
     /// That case's finished rounds.
     pub rounds: u32,
+    /// The seconds of its budget that it has spent.
+    pub seconds: f64,
+    /// How many frames of each variant go to the device together, once that is decided.
+    pub batches: BTreeMap<String, usize>,
     pub effects: Effects,
     /// The bytes that the finished steps have written to each CSV file.
     pub(super) lengths: BTreeMap<String, u64>,

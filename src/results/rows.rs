@@ -1,12 +1,10 @@
 //! The rows of the CSV files whose columns are fixed.
 
-use std::collections::BTreeMap;
 use std::path::Path;
 
 use csv::StringRecord;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
-use statrs::statistics::Statistics;
 
 use super::csv_file::{CsvFile, bad_cell};
 use crate::{Error, Result};
@@ -120,21 +118,23 @@ macro_rules! row {
     };
 }
 
-row!(FrameRow in "frames.csv", round: |row| Some(row.round), {
+row!(FrameRow in "frames.csv", round: |row| Some(row.round), later: 1, {
     variant: Text,
     round: u32,
     frame: u32,
     frame_ms: Ms,
     cpu_ms: Ms,
     gpu_ms: Option<Ms>,
+    copy: Option<u32>,
 });
 
-row!(PassRow in "passes.csv", round: |row| Some(row.round), {
+row!(PassRow in "passes.csv", round: |row| Some(row.round), later: 1, {
     variant: Text,
     round: u32,
     frame: u32,
     pass: Text,
     gpu_ms: Ms,
+    copy: Option<u32>,
 });
 
 row!(ZoneRow in "zones.csv", round: |row| Some(row.round), {
@@ -143,6 +143,16 @@ row!(ZoneRow in "zones.csv", round: |row| Some(row.round), {
     frame: u32,
     zone: Text,
     cpu_ms: Ms,
+    copy: u32,
+});
+
+row!(TurnRow in "turns.csv", round: |row| Some(row.round), {
+    variant: Text,
+    round: u32,
+    copy: u32,
+    order: usize,
+    probe_ms: Ms,
+    tries: u32,
 });
 
 row!(ViewRow in "views.csv", round: |_| None, later: 3, {
@@ -172,18 +182,6 @@ row!(ClockRow in "clocks.csv", round: |row| Some(row.round), {
 fn bool_in_any_case<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<bool>, D::Error> {
     let cell = Option::<String>::deserialize(deserializer)?;
     cell.map(|cell| cell.to_lowercase().parse().map_err(serde::de::Error::custom)).transpose()
-}
-
-/// The mean of `time` in each round of one variant's frames, in the order of the rounds, if every frame has it.
-pub(crate) fn round_means<'a>(
-    frames: impl IntoIterator<Item = &'a FrameRow>,
-    time: impl Fn(&FrameRow) -> Option<Ms>,
-) -> Option<Vec<f64>> {
-    let mut rounds: BTreeMap<u32, Vec<f64>> = BTreeMap::new();
-    for frame in frames {
-        rounds.entry(frame.round).or_default().push(time(frame)?.0);
-    }
-    (!rounds.is_empty()).then(|| rounds.values().map(Statistics::mean).collect())
 }
 
 #[cfg(test)]

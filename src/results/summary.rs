@@ -11,13 +11,14 @@ use serde::{Deserialize, Serialize};
 
 use super::csv_file::{CsvFile, bad_cell};
 use super::{Manifest, Text};
+use crate::experiment::Time;
 use crate::statistics::Verdict;
 use crate::{Error, Result};
 
 pub(super) const FILE: &str = "summary.csv";
 
 /// The columns that every summary has after `variant`, measured or not. A study's own follow them.
-const STANDARD: [&str; 25] = [
+const STANDARD: [&str; 41] = [
     "frame_ms",
     "cpu_ms",
     "gpu_ms",
@@ -43,9 +44,35 @@ const STANDARD: [&str; 25] = [
     "picture",
     "flip_excess",
     "same_as",
+    "cpu_speedup",
+    "cpu_speedup_low",
+    "cpu_speedup_high",
+    "cpu_verdict",
+    "frame_speedup",
+    "frame_speedup_low",
+    "frame_speedup_high",
+    "frame_verdict",
+    "judged",
+    "bound",
+    "copies",
+    "rounds",
+    "frames",
+    "batch",
+    "probe_ms",
+    "seconds_to_settle",
 ];
 /// The columns that do not hold numbers, but for the swept keys.
-const WORDS: [&str; 5] = ["variant", "verdict", "gpu_verdict", "picture", "same_as"];
+const WORDS: [&str; 9] = [
+    "variant",
+    "verdict",
+    "frame_verdict",
+    "gpu_verdict",
+    "cpu_verdict",
+    "judged",
+    "bound",
+    "picture",
+    "same_as",
+];
 
 /// How a picture compares with the one that it is judged beside, which in a run is the baseline's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -81,7 +108,12 @@ pub(crate) struct SummaryRow {
     pub swept: Vec<(String, String)>,
     pub variant: String,
     pub verdict: Verdict,
-    pub gpu_verdict: Option<Verdict>,
+    /// The verdict by each of [`Time::ALL`].
+    pub verdicts: [Option<Verdict>; 3],
+    /// The time that `verdict` is about.
+    pub judged: Option<Time>,
+    /// The side that limits the frame.
+    pub bound: Option<Time>,
     /// `None` for a variant that was not measured.
     pub picture: Option<Picture>,
     /// An earlier variant that this one resolves to.
@@ -94,11 +126,27 @@ impl SummaryRow {
         self.values.get(column).copied()
     }
 
+    /// A time's `speedup`, `speedup_low` or `speedup_high`. The plain columns are the frame's, unless `judged` differs.
+    pub fn of_time(&self, time: Time, ending: &str) -> Option<f64> {
+        if time == self.judged.unwrap_or(Time::Frame) {
+            self.get(ending)
+        } else {
+            self.get(&time.column(ending))
+        }
+    }
+
     fn cell(&self, column: &str) -> String {
+        fn word(word: Option<impl Display>) -> String {
+            word.map(|word| word.to_string()).unwrap_or_default()
+        }
         match (column, self.get(column)) {
             ("verdict", _) => self.verdict.to_string(),
-            ("gpu_verdict", _) => self.gpu_verdict.map(|verdict| verdict.to_string()).unwrap_or_default(),
-            ("picture", _) => self.picture.map(|picture| picture.to_string()).unwrap_or_default(),
+            ("frame_verdict", _) => word(self.verdicts[Time::Frame as usize]),
+            ("gpu_verdict", _) => word(self.verdicts[Time::Gpu as usize]),
+            ("cpu_verdict", _) => word(self.verdicts[Time::Cpu as usize]),
+            ("judged", _) => word(self.judged),
+            ("bound", _) => word(self.bound),
+            ("picture", _) => word(self.picture),
             ("same_as", _) => self.same_as.as_deref().map(Text::to_cell).unwrap_or_default(),
             // Counts stay exact, and anything else keeps the seven digits of an `f32`.
             (_, Some(value)) if value.fract() == 0.0 => value.to_string(),
@@ -222,7 +270,13 @@ fn parse(manifest: &Manifest, header: &StringRecord, cells: &StringRecord) -> Re
         swept,
         variant: Text::from_cell(cells.get("variant").ok_or("it names no variant")?),
         verdict: word(&cells, "verdict")?.ok_or("it has no verdict")?,
-        gpu_verdict: word(&cells, "gpu_verdict")?,
+        verdicts: [
+            word(&cells, "frame_verdict")?,
+            word(&cells, "gpu_verdict")?,
+            word(&cells, "cpu_verdict")?,
+        ],
+        judged: word(&cells, "judged")?,
+        bound: word(&cells, "bound")?,
         picture: word(&cells, "picture")?,
         same_as: cells.get("same_as").copied().map(Text::from_cell),
         values,

@@ -72,9 +72,15 @@ pub trait Study: Sized + 'static {
     fn describe_switches(_switches: &Self::Switches, _gpu: &Gpu, _usage: &mut SwitchUse) {}
 
     /// About how many bytes a variant will need, on the host and the device together, so that a run which cannot fit
-    /// is refused at once. Only what grows with the scene matters.
+    /// is refused at once. Only what grows with the scene matters. Count the uploads of two frames in flight.
     fn memory(_scene: &Self::Scene, _switches: &Self::Switches) -> u64 {
         0
+    }
+
+    /// Values for optional keys of `[scene]` that depend on the device, such as a size that keeps it busy. A run asks
+    /// once, uses those that the experiment leaves out, and records them in `run.json`.
+    fn device_defaults(_gpu: &Gpu) -> Result<toml::Table> {
+        Ok(toml::Table::new())
     }
 
     /// Loads or generates the scene.

@@ -38,6 +38,7 @@ impl Registry {
                 S::describe_switches(&settings_from("", switches)?, gpu, &mut usage);
                 Ok(usage)
             },
+            device_defaults: S::device_defaults,
             inputs: |scene| S::inputs(&settings_from("scene.", scene)?),
             load: |scene, setup| Ok(Rc::new(S::load(&settings_from("scene.", scene)?, setup)?)),
         }));
@@ -66,6 +67,7 @@ pub(crate) struct Registered {
     /// Checks a scene and a variant's switches, and returns the memory that they need.
     pub check: fn(&Table, &Table) -> Result<u64>,
     pub switch_use: fn(&Table, &Gpu) -> Result<SwitchUse>,
+    pub device_defaults: fn(&Gpu) -> Result<Table>,
     pub inputs: fn(&Table) -> Result<Vec<PathBuf>>,
     pub load: Load,
 }

@@ -7,9 +7,11 @@ use std::rc::Rc;
 use std::time::Instant;
 
 use glam::UVec2;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
-use crate::Result;
-use crate::gpu::{Account, Defines, Gpu, Graphics, Pipeline, Shaders};
+use crate::gpu::{Account, Defines, Gpu, Graphics, Pipeline, Shaders, StoredModule};
+use crate::{Result, disk_cache};
 
 /// The means of one-time work. Its time becomes `prepare_ms`, and the device memory that it keeps `gpu_bytes`.
 pub struct Setup<'a> {
@@ -67,7 +69,7 @@ impl Cache {
             shared_ms: Cell::new(0.0),
         };
         let (account, start) = (Account::default(), Instant::now());
-        let value = gpu.charging(&account, || work(&setup))?;
+        let value = gpu.charging(&account, || gpu.compiling_in_parallel(|| work(&setup)))?;
         let ms = start.elapsed().as_secs_f64() * 1e3 - setup.shared_ms.get();
         Ok((value, Bill { account, ms, ..setup.bill.into_inner() }))
     }
@@ -76,9 +78,18 @@ impl Cache {
     pub fn forget_unused(&self) {
         self.0.borrow_mut().retain(|shared| Rc::strong_count(shared) > 1);
     }
+
+    /// Forgets all that holds device memory, so that whoever asks for it next makes it again.
+    pub fn forget_device_memory(&self) {
+        self.0.borrow_mut().retain(|shared| !shared.bill.holds_device_memory());
+    }
 }
 
 impl Bill {
+    pub fn holds_device_memory(&self) -> bool {
+        self.account.bytes() > 0 || self.shared.iter().any(|shared| shared.bill.account.bytes() > 0)
+    }
+
     fn share(&mut self, shared: &Rc<Shared>) {
         if !self.shared.iter().any(|known| Rc::ptr_eq(known, shared)) {
             shared.bill.shared.iter().for_each(|inner| self.share(inner));
@@ -121,6 +132,9 @@ impl Setup<'_> {
     ///
     /// Each of them is billed its whole time, memory and reports, as if it had made it. `key` must hold all that the
     /// result depends on, but for shaders: it is made again where those that it compiled differ.
+    ///
+    /// A result that holds device memory is made again for each timed copy of the variants, so that it does not stay in
+    /// one place. So keep slow work on the host, in a `shared` of its own, and upload from that.
     pub fn shared<T: Any>(
         &self,
         key: impl Debug,
@@ -151,5 +165,31 @@ impl Setup<'_> {
         self.bill.borrow_mut().share(&shared);
         self.shared_ms.update(|ms| ms + start.elapsed().as_secs_f64() * 1e3);
         Ok(shared.value.clone().downcast().expect("the type was checked"))
+    }
+
+    /// The same for a result on the host, which is also kept between runs. So `key` must hold the contents of any file
+    /// that it comes from. Of what `make` reports, `columns` are kept with it.
+    pub(crate) fn stored<T: Any + Serialize + DeserializeOwned>(
+        &self,
+        key: impl Debug,
+        columns: &[&'static str],
+        make: impl FnOnce(&Setup<'_>) -> Result<T>,
+    ) -> Result<Rc<T>> {
+        self.shared(&key, |setup| {
+            let Shaders { folder, defines, .. } = setup.shaders;
+            let whole_key =
+                (&*disk_cache::PROGRAM, self.gpu.info(), std::any::type_name::<T>(), &key, folder, defines);
+            let entry = disk_cache::Entry::new(format!("{whole_key:?}"));
+            let stored = entry.read::<(Vec<StoredModule>, Vec<f64>, T)>();
+            if let Some((_, amounts, value)) = stored.filter(|(modules, ..)| setup.shaders.reuse(modules)) {
+                columns.iter().zip(amounts).for_each(|(column, amount)| setup.report(column, amount));
+                return Ok(value);
+            }
+            let (value, totals) = (make(setup)?, Bill::total(&[&setup.bill.borrow()]));
+            let total =
+                |column| totals.iter().find(|(known, _)| known == column).map_or(0.0, |(_, amount)| *amount);
+            entry.write(&(setup.shaders.stored_modules(), Vec::from_iter(columns.iter().map(total)), &value));
+            Ok(value)
+        })
     }
 }

@@ -147,21 +147,31 @@ pub fn square_model(side: f32, alpha: f32) -> String {
     model.to_string()
 }
 
-/// Gives each variant of a result folder the time that `ms` says, in frames and in each pass, with a little noise.
+/// Changes each row of a CSV file, which is also given its place.
+pub fn edit_rows(path: &Path, edit: impl Fn(usize, &mut BTreeMap<String, String>)) {
+    let header = csv::Reader::from_path(path).unwrap().headers().unwrap().clone();
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    writer.write_record(&header).unwrap();
+    for (at, mut row) in rows(path).into_iter().enumerate() {
+        edit(at, &mut row);
+        writer.write_record(header.iter().map(|column| &row[column])).unwrap();
+    }
+    write(path, writer.into_inner().unwrap());
+}
+
+/// Gives each variant of a result folder the time that `ms` says, in frames and in each pass, with a little noise. The
+/// probe takes 1 ms.
 pub fn retime(folder: &Path, ms: impl Fn(&str) -> f64) {
-    for (file, column) in [("frames.csv", "frame_ms"), ("passes.csv", "gpu_ms"), ("summary.csv", "frame_ms")]
-    {
-        let mut reader = csv::Reader::from_path(folder.join(file)).unwrap();
-        let header = reader.headers().unwrap().clone();
-        let mut writer = csv::Writer::from_writer(Vec::new());
-        writer.write_record(&header).unwrap();
-        for (at, mut row) in rows(&folder.join(file)).into_iter().enumerate() {
+    for file in ["frames.csv", "passes.csv", "summary.csv"] {
+        edit_rows(&folder.join(file), |at, row| {
             let noise = if file == "summary.csv" { 0.0 } else { 0.0002 * (at as f64).sin() };
-            if !row[column].is_empty() {
-                row.insert(column.into(), (ms(&row["variant"]) * (1.0 + noise)).to_string());
+            let ms = ms(&row["variant"]) * (1.0 + noise);
+            for (column, ms) in [("frame_ms", ms), ("gpu_ms", ms), ("probe_ms", 1.0)] {
+                row.get_mut(column)
+                    .filter(|cell| !cell.is_empty())
+                    .into_iter()
+                    .for_each(|cell| *cell = ms.to_string());
             }
-            writer.write_record(header.iter().map(|column| &row[column])).unwrap();
-        }
-        write(&folder.join(file), writer.into_inner().unwrap());
+        });
     }
 }

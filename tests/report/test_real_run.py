@@ -47,6 +47,6 @@ def test_the_report_shows_what_the_run_wrote(run, browser):
 
     browser.get((folder.path / "report.html").as_uri())
     text = browser.find_element("tag name", "body").text
-    assert all(words in text for words in [run.title, *run.devices, *run.variants, "worse"])
+    assert all(words in text for words in [run.title, *run.devices, *run.variants, "worse", "in GPU time"])
     assert browser.find_element("css selector", ".wipe .right").get_property("naturalWidth") > 0
     assert browser.get_log("browser") == []

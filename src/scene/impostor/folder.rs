@@ -79,7 +79,7 @@ pub fn write_folder(
     switches: &ImpostorSwitches,
     folder: &Path,
 ) -> Result<Manifest> {
-    let ((source, seed), model) = (subject.identity(), subject.model()?);
+    let ((source, seed, _), model) = (subject.identity(), subject.model()?);
     if Manifest::folder_at(source).is_some() {
         return Err(
             Error::file(source, "this is a bake already").help("name the model that it was baked from")

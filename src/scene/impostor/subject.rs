@@ -3,11 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
+use sha2::{Digest, Sha256};
 
 use super::{Atlas, BakeSwitches, ImpostorSwitches, Manifest};
 use crate::gpu::{Gpu, Shaders};
 use crate::scene::model::{Bounds, Model, Sphere};
-use crate::{Error, Result, warn};
+use crate::{Error, Result, files, warn};
 
 /// Something that can be drawn as an impostor, and usually as a mesh.
 ///
@@ -22,6 +23,8 @@ pub struct Subject {
     pub files: Vec<PathBuf>,
     source: PathBuf,
     seed: u64,
+    /// Of the contents of `files`.
+    digest: String,
     model: Result<Model>,
     baked: Option<Atlas>,
 }
@@ -36,6 +39,7 @@ impl Subject {
             return Ok(Self {
                 bounds,
                 sphere,
+                digest: digest(&files)?,
                 files,
                 source: source.into(),
                 seed,
@@ -48,12 +52,21 @@ impl Subject {
         let model = manifest.source.open(folder);
         files.extend(model.iter().flat_map(|model| model.files.clone()));
         let (bounds, sphere) = (manifest.bounds(), atlas.sphere);
-        Ok(Self { bounds, sphere, files, source: source.into(), seed, model, baked: Some(atlas) })
+        Ok(Self {
+            bounds,
+            sphere,
+            digest: digest(&files)?,
+            files,
+            source: source.into(),
+            seed,
+            model,
+            baked: Some(atlas),
+        })
     }
 
     /// What tells this subject from others, as part of a cache's key.
-    pub fn identity(&self) -> (&Path, u64) {
-        (&self.source, self.seed)
+    pub fn identity(&self) -> (&Path, u64, &str) {
+        (&self.source, self.seed, &self.digest)
     }
 
     /// Its triangles. A variant that needs them is unsupported if a baked folder has lost its model.
@@ -88,6 +101,14 @@ impl Subject {
         warn(format!("{mismatch}, so its model is baked again for a variant that differs"));
         Atlas::bake(gpu, shaders, model, switches)
     }
+}
+
+fn digest(paths: &[PathBuf]) -> Result<String> {
+    let mut hasher = Sha256::new();
+    for path in paths {
+        hasher.update(files::read_asset(path)?);
+    }
+    Ok(files::hex(&hasher.finalize()))
 }
 
 /// Those of `ours` that `theirs` sets otherwise, as an experiment would spell them.

@@ -1,26 +1,28 @@
 //! What can this machine resolve? Variants do known amounts of the same work, so the true ratios are known.
-//!
-//! This is also the shortest example of a study.
 
 use std::rc::Rc;
+use std::time::{Duration, Instant};
 
-use glam::Vec3;
+use glam::{UVec2, Vec3};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::gpu::{Access, Buffer, Defines, Memory, Pipeline};
-use crate::scene::{Frame, Stage};
+use crate::gpu::{Access, Buffer, Commands, Defines, Gpu, Instruments, Memory, Pipeline, Shaders};
+use crate::scene::{Camera, Frame, Stage, Target, View};
 use crate::study::{Setup, Study, Technique};
-use crate::{Result, shader_struct};
+use crate::{Result, disk_cache, shader_struct};
 
 const WORKGROUP_SIZE: u32 = 64;
+const MAX_COUNT: u32 = 1 << 24;
+/// The default `count` is doubled until a frame takes this long.
+const LEAST_FRAME: Duration = Duration::from_micros(3500);
 
 /// The `[scene]` table, which is also all that there is of the scene.
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Calibrate {
-    /// Invocations a pass. A GPU needs about a million to be busy.
-    #[schemars(range(min = 1, max = 16_777_216))]
-    pub count: u32,
+    /// Invocations a pass. Default: enough that a frame takes the device a few milliseconds.
+    #[schemars(range(min = 1, max = MAX_COUNT))]
+    pub count: Option<u32>,
     /// Steps of a hash chain that each invocation takes at a `work` of 1.
     #[schemars(range(min = 1, max = 10_000))]
     pub steps: u32,
@@ -31,7 +33,7 @@ pub struct Calibrate {
 
 impl Default for Calibrate {
     fn default() -> Self {
-        Self { count: 3072, steps: 1000, passes: 4 }
+        Self { count: None, steps: 1000, passes: 4 }
     }
 }
 
@@ -55,6 +57,10 @@ impl Study for Calibrate {
     type Scene = Self;
     type Switches = Switches;
 
+    fn device_defaults(gpu: &Gpu) -> Result<toml::Table> {
+        Ok([("count".to_owned(), fitting_count(gpu)?.into())].into_iter().collect())
+    }
+
     fn load(scene: &Self, _: &Setup<'_>) -> Result<Self> {
         Ok(scene.clone())
     }
@@ -64,14 +70,44 @@ impl Study for Calibrate {
     }
 
     fn prepare(self: Rc<Self>, switches: &Switches, setup: &Setup<'_>) -> Result<Box<dyn Technique>> {
-        Ok(Box::new(HashChains {
-            pipeline: setup
-                .compute("calibrate/work.comp", &Defines::new().with("WORKGROUP_SIZE", WORKGROUP_SIZE))?,
-            results: Buffer::new(setup.gpu, "results", 4 * u64::from(self.count), Memory::Device)?,
-            work: Work { count: self.count, steps: (f64::from(self.steps) * switches.work).round() as u32 },
-            passes: self.passes,
-        }))
+        let count = self.count.map_or_else(|| fitting_count(setup.gpu), Ok)?;
+        let work = Work { count, steps: (f64::from(self.steps) * switches.work).round() as u32 };
+        Ok(Box::new(HashChains::new(setup.gpu, setup.shaders, work, self.passes)?))
     }
+}
+
+/// The default `count`. It depends on the device alone, and is kept, so that runs on one machine can be compared.
+fn fitting_count(gpu: &Gpu) -> Result<u32> {
+    let entry =
+        disk_cache::Entry::new(format!("calibrate's count on {:?}", (&gpu.info().name, &gpu.info().driver)));
+    entry.read().map_or_else(|| measure_fitting_count(gpu).inspect(|count| entry.write(count)), Ok)
+}
+
+fn measure_fitting_count(gpu: &Gpu) -> Result<u32> {
+    let Calibrate { steps, passes, .. } = Calibrate::default();
+    let (target, mut commands) =
+        (Target::new(gpu, "calibrate", UVec2::ONE)?, Commands::new(gpu, "calibrate")?);
+    let view = View::new(Camera::look_at(Vec3::Z, Vec3::ZERO, 60.0), UVec2::ONE);
+    let mut count = 3 * WORKGROUP_SIZE;
+    while 2 * count <= MAX_COUNT {
+        let mut chains = HashChains::new(gpu, &Shaders::default(), Work { count, steps }, passes)?;
+        let mut frame_time = || -> Result<Duration> {
+            commands.begin(Instruments::None)?;
+            chains.draw(&Frame::new(&commands, &target, view, 0)?)?;
+            let start = Instant::now();
+            commands.submit(&[], &[])?;
+            Ok(commands.wait()?.at - start)
+        };
+        // The first frames may run at an idle clock, so a count is enough only if they stay long.
+        let end = Instant::now() + Duration::from_millis(500);
+        while frame_time()? >= LEAST_FRAME {
+            if Instant::now() >= end {
+                return Ok(count);
+            }
+        }
+        count *= 2;
+    }
+    Ok(count)
 }
 
 shader_struct! {
@@ -86,6 +122,18 @@ struct HashChains {
     results: Buffer,
     work: Work,
     passes: u32,
+}
+
+impl HashChains {
+    fn new(gpu: &Gpu, shaders: &Shaders, work: Work, passes: u32) -> Result<Self> {
+        let defines = Defines::new().with("WORKGROUP_SIZE", WORKGROUP_SIZE);
+        Ok(Self {
+            pipeline: Pipeline::compute(gpu, shaders, "calibrate/work.comp", &defines)?,
+            results: Buffer::new(gpu, "results", 4 * u64::from(work.count), Memory::Device)?,
+            work,
+            passes,
+        })
+    }
 }
 
 impl Technique for HashChains {

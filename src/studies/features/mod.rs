@@ -107,7 +107,7 @@ impl Study for Features {
 
     fn memory(scene: &Scene, switches: &Switches) -> u64 {
         // A node of the crowd has about twelve faces, which only `bins` does not upload.
-        u64::from(scene.count()) * if switches.storage == StorageKind::Bins { 160 } else { 1500 }
+        u64::from(scene.count()) * if switches.storage == StorageKind::Bins { 240 } else { 2800 }
     }
 
     fn load(scene: &Scene, _: &Setup<'_>) -> Result<Self> {

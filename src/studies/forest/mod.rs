@@ -158,7 +158,7 @@ impl Study for ForestStudy {
     fn memory(scene: &Scene, switches: &Switches) -> u64 {
         // The planted list and the packed one, and what the technique adds to them.
         let bytes_a_tree = match switches.billboard {
-            Billboard::Cpu => 34 + 48 + 64,
+            Billboard::Cpu => 34 + 48 + 2 * 64,
             Billboard::Gpu => 34 + 24,
             _ => 34 + 10,
         };

@@ -122,8 +122,8 @@ impl Study for Signs {
 
     fn memory(scene: &Scene, switches: &Switches) -> u64 {
         let bytes_a_sign = match switches.layout {
-            Layout::EveryFrame => 2500,
-            Layout::Cached => 4000,
+            Layout::EveryFrame => 4500,
+            Layout::Cached => 6000,
             Layout::Resident => 8000,
         };
         u64::from(scene.generated().unwrap_or(0)) * bytes_a_sign

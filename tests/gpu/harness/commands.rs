@@ -22,8 +22,9 @@ fn a_run_writes_the_documented_files() {
     let out = std::fs::read_dir(folder.path().join("results")).unwrap().next().unwrap().unwrap().path();
     assert!(printed.contains("scene.steps = 200") && printed.contains("Validation was on"), "{printed}");
 
-    assert_eq!(header(&out.join("frames.csv")), "case,variant,round,frame,frame_ms,cpu_ms,gpu_ms");
-    assert_eq!(header(&out.join("passes.csv")), "case,variant,round,frame,pass,gpu_ms");
+    assert_eq!(header(&out.join("frames.csv")), "case,variant,round,frame,frame_ms,cpu_ms,gpu_ms,copy");
+    assert_eq!(header(&out.join("passes.csv")), "case,variant,round,frame,pass,gpu_ms,copy");
+    assert_eq!(header(&out.join("turns.csv")), "case,variant,round,copy,order,probe_ms,tries");
     assert!(header(&out.join("summary.csv")).starts_with(
         "case,scene.steps,variant,frame_ms,cpu_ms,gpu_ms,frame_p99_ms,speedup,speedup_low,speedup_high,gpu_speedup,verdict,\
          flip,changed_pixels,pop,gpu_bytes,prepare_ms,"
@@ -34,16 +35,25 @@ fn a_run_writes_the_documented_files() {
     assert_eq!(column(&out.join("summary.csv"), "steps")[..2], ["25600", "51200"]);
     assert_eq!([&summary[2]["gpu_ms"], &summary[0]["flip"]], ["", ""]);
 
-    // The speed-up is the geometric mean of the ratios of the rounds' means.
-    let round_total = |variant: &str, round: u32| -> f64 {
-        let of_round = frames.iter().filter(|row| {
-            row["case"] == "0" && row["variant"] == variant && row["round"] == round.to_string()
-        });
-        of_round.map(|row| row["frame_ms"].parse::<f64>().unwrap()).sum()
-    };
-    let expected =
-        (0..3).map(|round| round_total("base", round) / round_total("double", round)).product::<f64>().cbrt();
-    assert!((summary[1]["speedup"].parse::<f64>().unwrap() / expected - 1.0).abs() < 1e-5);
+    // A speed-up is the geometric mean of the ratios of the copies' means. `calibrate` judges the GPU.
+    for (speedup, time) in [
+        ("speedup", "gpu_ms"),
+        ("gpu_speedup", "gpu_ms"),
+        ("frame_speedup", "frame_ms"),
+        ("cpu_speedup", "cpu_ms"),
+    ] {
+        let total = |variant: &str, copy: u32| -> f64 {
+            let of_copy = frames.iter().filter(|row| {
+                row["case"] == "0" && row["variant"] == variant && row["copy"] == copy.to_string()
+            });
+            of_copy.map(|row| row[time].parse::<f64>().unwrap()).sum()
+        };
+        let expected = (0..3).map(|copy| total("base", copy) / total("double", copy)).product::<f64>().cbrt();
+        assert!((summary[1][speedup].parse::<f64>().unwrap() / expected - 1.0).abs() < 1e-5, "{speedup}");
+    }
+    assert_eq!([&summary[1]["judged"], &summary[2]["judged"]], ["gpu", "frame"]);
+    assert_eq!(summary[2]["speedup"], summary[2]["frame_speedup"]);
+    assert!(printed.contains("`no_timers` is judged by its frame time"), "{printed}");
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::{brief, manifest};
-use crate::support::{copy_folder, edit_shader, exits, line_of, retime, vklab, write};
+use crate::support::{copy_folder, edit_rows, edit_shader, exits, line_of, retime, vklab, write};
 
 #[track_caller]
 fn gate(status: i32, folder: &Path, old: &str, new: &str, more: &[&str]) -> String {
@@ -45,8 +45,8 @@ fn a_slower_variant_and_a_doubled_baseline_fail_and_drift_does_not() {
     // Beside 20 ms and 20 ms stands no change, and the ratio's is a column of its own.
     let printed = exits(0, &mut vklab(folder.path(), &["compare", "old", "new"]));
     assert_eq!(
-        Vec::from_iter(line_of(&printed, "double").split_whitespace().take(4)),
-        ["double", "20.0", "20.0", "+0.0%"]
+        Vec::from_iter(line_of(&printed, "double").split_whitespace().take(5)),
+        ["double", "gpu", "20.0", "20.0", "+0.0%"]
     );
     assert!(
         line_of(&printed, "double").contains("-96.3%") && printed.contains("1 of the rows regressed"),
@@ -65,6 +65,31 @@ fn the_baseline_of_another_machine_is_not_judged() {
 }
 
 #[test]
+fn a_baseline_that_slowed_with_the_probe_passes() {
+    let folder = calibrated();
+    for (base, status, words) in [(24.0, 0, "the machine is slower"), (50.0, 1, "takes 2.0 times as long")] {
+        retimed_copy(folder.path(), times(base, 2.0 * base));
+        edit_rows(&folder.path().join("new/summary.csv"), |_, row| {
+            drop(row.insert("probe_ms".into(), "2.5".into()))
+        });
+        let printed = gate(status, folder.path(), "old", "new", &[]);
+        assert!(
+            line_of(&printed, "base").contains("+150.0%") && line_of(&printed, "base").ends_with(words),
+            "{printed}"
+        );
+    }
+}
+
+#[test]
+fn latency_is_not_judged_against_throughput() {
+    let folder = calibrated();
+    exits(0, &mut vklab(folder.path(), &brief(&["--only=double", "--out=new", "--set=measure.in_flight=1"])));
+    retime(&folder.path().join("new"), times(30.0, 90.0));
+    let printed = gate(2, folder.path(), "old", "new", &[]);
+    assert!(line_of(&printed, "double").ends_with("only one run has frames in flight"), "{printed}");
+}
+
+#[test]
 fn one_round_is_too_little_to_judge() {
     let folder = calibrated();
     exits(0, &mut vklab(folder.path(), &brief(&["--only=double", "--out=new", "--set=measure.rounds=1"])));
@@ -72,7 +97,7 @@ fn one_round_is_too_little_to_judge() {
     assert!(line_of(&gate(2, folder.path(), "old", "new", &[]), "double").contains("too little to judge"));
     assert!(
         gate(2, folder.path(), "old", "old", &["--tolerance=0", "--detect=0.0001"])
-            .contains("too few rounds")
+            .contains("too short a run")
     );
 }
 

@@ -3,8 +3,8 @@
 use glam::uvec2;
 use vklab::ErrorKind;
 use vklab::gpu::{
-    Access, Account, Buffer, Defines, Extension, Feature, Gpu, GpuOptions, Image, ImageDesc, Memory,
-    Pipeline, Shaders, Table, check_layout, vk,
+    Access, Account, Buffer, Commands, Defines, Extension, Feature, Gpu, GpuOptions, Image, ImageDesc,
+    Instruments, Memory, Pipeline, Shaders, Table, check_layout, vk,
 };
 
 use super::probe;
@@ -114,6 +114,48 @@ fn each_missing_barrier_round_a_shader_fails_under_validation() {
             }
             Ok(()) => assert!(has_barrier, "the hazard `{hazard}` went unseen"),
         }
+    }
+}
+
+#[test]
+fn a_pass_that_starts_with_a_dispatch_is_charged_for_it() {
+    let source = "#version 460
+        layout(local_size_x = 64) in;
+        layout(binding = 1) buffer Words { uint words[]; };
+        void main() {
+            uint value = words[gl_GlobalInvocationID.x];
+            for (uint step = 0; step < 50000; step++) value = (value ^ value >> 7) * 69069u;
+            words[gl_GlobalInvocationID.x] = value;
+        }";
+    let (gpu, (shaders, _folder)) = (gpu(), shaders(&[("long.comp", source)]));
+    let pipeline = Pipeline::compute(&gpu, &shaders, "long.comp", &Defines::new()).unwrap();
+    let (words, mut commands) =
+        (Table::<1>::new(&gpu, "words", 4096).unwrap(), Commands::new(&gpu, "test").unwrap());
+    commands.begin(Instruments::Timers).unwrap();
+    let pass = commands.pass("long");
+    pass.bind(&pipeline, &[("Words", &words.buffer)]).unwrap();
+    pass.dispatch([64, 1, 1]);
+    drop(pass);
+    commands.submit(&[], &[]).unwrap();
+    // No device takes 50,000 dependent steps in less. A busy one only takes longer.
+    assert!(commands.wait().unwrap().passes[0].ms > 0.1);
+}
+
+#[test]
+fn more_timed_submissions_than_the_timestamp_pool_holds_still_run() {
+    let gpu = gpu();
+    let mut all = Vec::from_iter((0..12).map(|_| Commands::new(&gpu, "test").unwrap()));
+    for _ in 0..2 {
+        for commands in &mut all {
+            commands.begin(Instruments::Timers).unwrap();
+            for _ in 0..255 {
+                commands.raw();
+                drop(commands.pass("empty"));
+            }
+            commands.submit(&[], &[]).unwrap();
+        }
+        let passes = Vec::from_iter(all.iter_mut().map(|commands| commands.wait().unwrap().passes.len()));
+        assert_eq!([passes[0], passes[11]], [255, 0]);
     }
 }
 

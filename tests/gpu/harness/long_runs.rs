@@ -15,9 +15,12 @@ fn sweep<'a>(more: &[&'a str]) -> Vec<&'a str> {
 
 /// Every file's rows, less what depends on the clock.
 fn untimed_rows(out: &Path) -> Vec<Vec<String>> {
-    let is_timed =
-        |column: &str| ["_ms", "speedup", "verdict", "settle"].iter().any(|part| column.contains(part));
-    let all = ["frames.csv", "passes.csv", "views.csv", "summary.csv"]
+    let is_timed = |column: &str| {
+        ["_ms", "speedup", "verdict", "settle", "bound", "order", "tries"]
+            .iter()
+            .any(|part| column.contains(part))
+    };
+    let all = ["frames.csv", "passes.csv", "turns.csv", "views.csv", "summary.csv"]
         .into_iter()
         .flat_map(|name| rows(&out.join(name)));
     all.map(|row| row.into_iter().filter(|(column, _)| !is_timed(column)).map(|(_, cell)| cell).collect())

@@ -9,7 +9,7 @@ use crate::support::{exits, picture, player, vklab};
 
 #[test]
 fn a_timed_frame_equals_its_picture() {
-    let scene = probe::scene(&["technique.remembers=true"]);
+    let scene = probe::scene(&["technique.remembers=true", "measure.in_flight=1"]);
     let mut timed = player(&scene, "plain");
     let drawn = timed.play(2..5).unwrap();
     assert_eq!(drawn.iter().map(|frame| frame.number).collect::<Vec<_>>(), [2, 3, 4]);
@@ -21,7 +21,7 @@ fn a_timed_frame_equals_its_picture() {
 
 #[test]
 fn frames_in_flight_are_timed_from_fence_to_fence() {
-    let drawn = player(&probe::scene(&["measure.in_flight=2"]), "plain").play(0..4).unwrap();
+    let drawn = player(&probe::scene(&[]), "plain").play(0..4).unwrap();
     assert_eq!(drawn.iter().map(|frame| frame.number).collect::<Vec<_>>(), [0, 1, 2, 3]);
     let between = (drawn[3].measured.at - drawn[0].measured.at).as_secs_f64() * 1e3;
     assert!((drawn[1..].iter().map(|frame| frame.frame_ms).sum::<f64>() - between).abs() < 1e-6);
@@ -151,11 +151,11 @@ fn the_overdraw_view_counts_up_from_black_has_a_legend_and_reaches_the_reference
 fn a_lost_device_names_the_variant_and_loses_one_round() {
     let folder = tempfile::tempdir().unwrap();
     let frames = || column(&folder.path().join("out/frames.csv"), "frame").concat();
-    probe::LOST_AT.set(Some(3));
+    probe::LOST_AFTER.set(Some(3 + 2));
     let error = run(folder.path(), "", &[]).unwrap_err();
-    assert!(error.kind() == ErrorKind::Failed && error.message().starts_with("drawing `"), "{error}");
+    assert!(error.kind() == ErrorKind::Failed && error.message().starts_with("preparing `"), "{error}");
     assert_eq!(frames(), "0101");
-    probe::LOST_AT.set(None);
+    probe::LOST_AFTER.set(None);
     run(folder.path(), "", &[]).unwrap();
-    assert_eq!(frames(), "01012323");
+    assert_eq!(frames(), "01010101");
 }

@@ -1,6 +1,6 @@
 //! A study whose pictures are known by geometry: a white rectangle that faces +Z.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::path::Path;
 use std::rc::Rc;
 use std::time::Duration;
@@ -20,7 +20,7 @@ use crate::support::gpu;
 /// From 10 m away, a metre is 3.2 pixels, and the picture is 30 m by 20.
 pub const EXPERIMENT: &str = r#"
 study = "probe"
-measure = { size = [96, 64], rounds = 2, frames = 2, supersample = 8, warm_up_ms = 0 }
+measure = { size = [96, 64], rounds = 2, frames = 2, batch = 1, supersample = 8, warm_up_ms = 0 }
 camera = { path = "line", position = [0, 0, 10], target = [0, 0, 0], velocity = [0.4, 0, 0], fov = 90 }
 [variant.plain]
 "#;
@@ -28,8 +28,13 @@ camera = { path = "line", position = [0, 0, 10], target = [0, 0, 0], velocity = 
 pub const STALL: Duration = Duration::from_millis(1500);
 
 thread_local! {
-    /// The frame in which the device is lost.
-    pub static LOST_AT: Cell<Option<u32>> = const { Cell::new(None) };
+    /// The device is lost once this many variants have been prepared.
+    pub static LOST_AFTER: Cell<Option<u32>> = const { Cell::new(None) };
+    pub static PREPARED: Cell<u32> = const { Cell::new(0) };
+    /// How often the shared work on the host was done.
+    pub static HOST_BAKES: Cell<u32> = const { Cell::new(0) };
+    /// The address of each upload of it.
+    pub static UPLOADS: RefCell<Vec<u64>> = const { RefCell::new(Vec::new()) };
     /// The frame in which the next draw of it sleeps for [`STALL`].
     pub static STALLS_AT: Cell<Option<u32>> = const { Cell::new(None) };
 }
@@ -103,10 +108,15 @@ impl Study for Probe {
         if switches.needs_the_impossible {
             return Err(Error::unsupported("no device can"));
         }
+        if LOST_AFTER.get() == Some(PREPARED.replace(PREPARED.get() + 1)) {
+            return Err(vk::Result::ERROR_DEVICE_LOST.into());
+        }
         let baked = setup.shared("bake", |setup| {
+            setup.shared("on the host", |_| Ok(HOST_BAKES.replace(HOST_BAKES.get() + 1)))?;
             setup.compute("probe/bake.comp", &Defines::new())?;
             let buffer = Buffer::new(setup.gpu, "baked", 1 << 20, Memory::Device)?;
             setup.report("baked_at", buffer.address() as f64);
+            UPLOADS.with_borrow_mut(|uploads| uploads.push(buffer.address()));
             Ok(buffer)
         })?;
         Ok(Box::new(Rectangle {
@@ -130,9 +140,6 @@ struct Rectangle {
 
 impl Technique for Rectangle {
     fn draw(&mut self, frame: &Frame<'_>) -> Result<()> {
-        if LOST_AT.get() == Some(frame.number) {
-            return Err(vk::Result::ERROR_DEVICE_LOST.into());
-        }
         if self.switches.unsupported_from.is_some_and(|first| frame.number >= first) {
             return Err(Error::unsupported("too much is in view"));
         }

@@ -90,11 +90,11 @@ fn compare_gives_the_same_answer_or_names_the_cause() {
 fn resuming_finishes_the_run_or_changes_no_file() {
     let folder = tempfile::tempdir().unwrap();
     let (out, stopped) = (folder.path().join("out"), folder.path().join("stopped"));
-    // The first case has frames 0 to 3 and finishes. The second stops in its fourth round.
+    // Each case prepares three for its pictures and two for each round. So the second stops before its fourth round.
     let run = || probe::run(folder.path(), "", &["measure.rounds=[2, 4]"]);
-    probe::LOST_AT.set(Some(7));
+    probe::LOST_AFTER.set(Some(7 + 9));
     run().unwrap_err();
-    probe::LOST_AT.set(None);
+    probe::LOST_AFTER.set(None);
     copy_folder(&out, &stopped);
     let restore = |change: Change| {
         std::fs::remove_dir_all(&out).unwrap();

@@ -129,7 +129,12 @@ fn shipped_studies_with_nothing_in_view_exit_with_2() {
 fn without_its_baseline_a_run_times_the_others_and_fails() {
     for fault in ["needs_the_impossible = true", "unsupported_from = 3"] {
         let folder = tempfile::tempdir().unwrap();
-        let error = run(folder.path(), &format!("{fault}\n[variant.other]"), &[]).unwrap_err();
+        let error = run(
+            folder.path(),
+            &format!("{fault}\n[variant.other]"),
+            &["measure.frames=4", "measure.view_span=1"],
+        )
+        .unwrap_err();
         assert!(
             error.kind() == ErrorKind::Input && error.message().contains("the baseline could not run"),
             "{error}"
@@ -157,7 +162,7 @@ fn a_limit_that_is_met_late_makes_that_variant_unsupported() {
     // Frames 0 and 4 are pictured, and 0 to 7 timed.
     let variants = "[variant.in_a_picture]\nunsupported_from = 4\n[variant.in_a_round]\nunsupported_from = 7";
     let folder = tempfile::tempdir().unwrap();
-    run(folder.path(), variants, &["measure.rounds=4"]).unwrap();
+    run(folder.path(), variants, &["measure.frames=8", "measure.view_span=8"]).unwrap();
     let out = folder.path().join("out");
     assert_eq!(column(&out.join("summary.csv"), "verdict")[..3], ["baseline", "unsupported", "unsupported"]);
     assert!(
@@ -187,17 +192,17 @@ fn a_camera_that_backs_away_from_too_many_meshes_ends_only_that_variant() {
 #[test]
 fn a_stalled_turn_is_timed_again() {
     let folder = tempfile::tempdir().unwrap();
-    probe::STALLS_AT.set(Some(5));
-    run(folder.path(), "", &["measure.rounds=3"]).unwrap();
+    probe::STALLS_AT.set(Some(3));
+    run(folder.path(), "", &["measure.frames=4", "measure.views=0"]).unwrap();
     let out = folder.path().join("out");
     let stall_ms = probe::STALL.as_secs_f64() * 1e3;
     let stalls = manifest(&out)["stalls"].as_array().unwrap().clone();
     assert!(
-        stalls.iter().any(|stall| stall["round"] == 2 && stall["ms"].as_f64().unwrap() >= stall_ms),
+        stalls.iter().any(|stall| stall["round"] == 0 && stall["ms"].as_f64().unwrap() >= stall_ms),
         "{stalls:?}"
     );
     let times = column(&out.join("frames.csv"), "frame_ms");
-    assert!(times.len() == 12 && times.iter().all(|ms| ms.parse::<f64>().unwrap() < stall_ms));
+    assert!(times.len() == 16 && times.iter().all(|ms| ms.parse::<f64>().unwrap() < stall_ms));
     assert!(notes(&out).contains("stalled, and was timed again"));
 }
 
@@ -220,7 +225,7 @@ fn two_rounds_print_no_absurd_interval_and_the_control_gets_no_advice() {
         std::fs::read_to_string(&summary).unwrap().replace(&format!(",{high},"), ",59172105402,"),
     );
     let printed = exits(0, &mut vklab(folder.path(), &["run", "out/run.json", "--out=out", "--resume"]));
-    assert!(line_of(&printed, "double").contains("too few rounds"), "{printed}");
+    assert!(line_of(&printed, "double").contains("too few copies"), "{printed}");
 }
 
 /// A study that draws no picture. Its buffer should hold zeros.

@@ -7,8 +7,10 @@ use std::rc::Rc;
 
 use bytemuck::Zeroable;
 use glam::Vec3;
+use serde::{Deserialize, Serialize};
+use serde_bytes::ByteBuf;
 
-use crate::gpu::{Buffer, Commands, Defines, Table};
+use crate::gpu::{Buffer, Commands, Defines, Gpu, Table};
 use crate::scene::impostor::ImpostorSwitches;
 use crate::studies::forest::Forest;
 use crate::studies::forest::atlases::Atlases;
@@ -59,12 +61,55 @@ pub struct Views {
     surfaces: Table<2>,
 }
 
+/// The same on the host, from where each timed copy uploads it.
+#[derive(Serialize, Deserialize)]
+struct Baked {
+    defines: Defines,
+    most_pixels_a_radius: f32,
+    /// The bytes of each buffer, in the order of the fields of [`Views`].
+    buffers: [ByteBuf; 6],
+}
+
 impl Views {
-    /// Bakes them on the device, unless another variant or case has.
+    /// Uploads them, after baking them on the device unless another variant, case or run has.
     pub fn shared(forest: &Forest, switches: &ImpostorSwitches, setup: &Setup<'_>) -> Result<Rc<Self>> {
         let models: Vec<_> = forest.species.iter().map(|species| species.subject.identity()).collect();
-        setup.shared((models, switches), |setup| {
-            Self::bake(forest, &Atlases::new(forest, switches, setup)?, setup)
+        let key = (models, switches);
+        setup.shared(&key, |setup| {
+            let baked = setup.stored(&key, &["atlas_bytes", "bake_ms"], |setup| {
+                Self::bake(forest, &Atlases::new(forest, switches, setup)?, setup)?.read_back()
+            })?;
+            Self::upload(&baked, setup.gpu)
+        })
+    }
+
+    fn read_back(self) -> Result<Baked> {
+        let buffers = [
+            self.pictures.read()?,
+            self.texels.buffer.read()?,
+            self.boxes.buffer.read()?,
+            self.bends.buffer.read()?,
+            self.stencils.buffer.read()?,
+            self.surfaces.buffer.read()?,
+        ];
+        Ok(Baked {
+            defines: self.defines,
+            most_pixels_a_radius: self.most_pixels_a_radius,
+            buffers: buffers.map(ByteBuf::from),
+        })
+    }
+
+    fn upload(baked: &Baked, gpu: &Gpu) -> Result<Self> {
+        let [pictures, texels, boxes, bends, stencils, surfaces] = &baked.buffers;
+        Ok(Self {
+            defines: baked.defines.clone(),
+            most_pixels_a_radius: baked.most_pixels_a_radius,
+            pictures: Buffer::with_data(gpu, "view pictures", pictures)?,
+            texels: Table::with_data(gpu, "views", texels)?,
+            boxes: Table::with_data(gpu, "view boxes", boxes)?,
+            bends: Table::with_data(gpu, "view bends", bends)?,
+            stencils: Table::with_data(gpu, "stencils", stencils)?,
+            surfaces: Table::with_data(gpu, "surfaces", surfaces)?,
         })
     }
 

@@ -1,7 +1,8 @@
 //! Drawing a variant's frames. `run`, `render`, `view` and the tests all draw through [`Player`].
 
+mod turn;
+
 use std::collections::VecDeque;
-use std::ops::Range;
 use std::rc::Rc;
 use std::time::Instant;
 
@@ -26,7 +27,6 @@ pub struct Lab {
 impl Lab {
     /// A lab on `gpu`.
     pub fn new(gpu: &Gpu) -> Self {
-        Shaders::start_compiler();
         Self { gpu: gpu.clone(), cache: Rc::default() }
     }
 
@@ -44,6 +44,11 @@ impl Lab {
     /// Frees the shared work that no living scene or player uses.
     pub fn forget_unused(&self) {
         self.cache.forget_unused();
+    }
+
+    /// Forgets the shared work that holds device memory, so that it is made again, somewhere else.
+    pub(crate) fn forget_device_memory(&self) {
+        self.cache.forget_device_memory();
     }
 }
 
@@ -71,6 +76,10 @@ impl Scene {
     /// The camera of any other path at a moment.
     pub(crate) fn camera_on(&self, path: &CameraPath, moment: Moment) -> Camera {
         self.loaded.camera(path, moment)
+    }
+
+    pub(crate) fn holds_device_memory(&self) -> bool {
+        self.bill.holds_device_memory()
     }
 
     /// What the study says of a variant's switches.
@@ -214,30 +223,7 @@ impl Player {
         Ok(Drawn { number, frame_ms, cpu_ms, measured })
     }
 
-    /// Times a run of frames along the camera's path, after the lead-in.
-    pub fn play(&mut self, frames: Range<u32>) -> Result<Vec<Drawn>> {
-        let measure = &self.scene.case.measure;
-        let instruments = if self.variant.timers { Instruments::Timers } else { Instruments::None };
-        // With frames in flight, untimed ones at both ends keep the queue full for all the timed ones.
-        let overlap = measure.in_flight - 1;
-        let lead_in = measure.lead_in.max(overlap);
-        let mut drawn = Vec::new();
-        for number in numbers_before(frames.start, lead_in).chain(frames.start..frames.end + overlap) {
-            if self.idle.is_empty() {
-                drawn.push(self.finish_oldest()?);
-            }
-            self.submit(number, self.view(number), instruments)?;
-        }
-        while !self.running.is_empty() {
-            drawn.push(self.finish_oldest()?);
-        }
-        for at in (1..drawn.len()).filter(|_| overlap > 0) {
-            drawn[at].frame_ms = ms_between(drawn[at - 1].measured.at, drawn[at].measured.at);
-        }
-        Ok(drawn.into_iter().skip(lead_in as usize).take(frames.len()).collect())
-    }
-
-    /// Draws a moment after the same lead-in as a round has, with all its counts. `crop` may turn each view into a
+    /// Draws a moment after the same lead-in as a turn has, with all its counts. `crop` may turn each view into a
     /// tile, or shift it.
     pub fn pose(&mut self, moment: Moment, crop: impl Fn(View) -> View) -> Result<Drawn> {
         let lead_in = if self.technique.is_stateless() { 0 } else { self.scene.case.measure.lead_in };
@@ -283,7 +269,8 @@ impl Player {
     }
 }
 
-/// The numbers of the `count` frames before `frame`. Frame 0 stands in for those before it.
-fn numbers_before(frame: u32, count: u32) -> impl Iterator<Item = u32> {
-    (1..=count).rev().map(move |back| frame.saturating_sub(back))
+/// The numbers of the `count` frames that lead up to `frame`. Before frame 0 the path is mirrored, so that the camera
+/// and the scene are moving there too.
+fn numbers_before(frame: u32, count: u32) -> impl Iterator<Item = u32> + Clone {
+    (1..=count).rev().map(move |back| frame.abs_diff(back))
 }
