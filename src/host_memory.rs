@@ -55,3 +55,16 @@ unsafe impl GlobalAlloc for ExitWhenFull {
         unsafe { System.dealloc(block, layout) }
     }
 }
+
+/// Keeps what a frame pays for `malloc` from depending on the process's past.
+///
+/// glibc gives freed memory back to the system past thresholds that grow with the largest block freed so far. While they
+/// are low, a driver that allocates in every frame faults its pages in again and again. These are where they end up.
+pub(crate) fn steady_allocator() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: these settings may be changed at any time.
+    unsafe {
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 32 << 20);
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 64 << 20);
+    }
+}

@@ -21,7 +21,7 @@ use crate::player::{Drawn, Lab, Scene};
 use crate::results::{
     Effects, Finding, FrameRow, Hashes, Manifest, PassRow, Round, Text, Untimed, ViewRow, ZoneRow,
 };
-use crate::{Error, Result, profile, warn};
+use crate::{Error, Result, host_memory, profile, warn};
 
 /// A build with an open device and an experiment: this one, or one in another process.
 pub(super) trait Bench {
@@ -81,6 +81,7 @@ pub(super) struct Local<'a> {
 
 impl<'a> Local<'a> {
     pub fn new(experiment: &'a Experiment, gpu: &Gpu, bar: ProgressBar) -> Result<Self> {
+        host_memory::steady_allocator();
         // Every shard checks every case, so that all of them record the same files.
         let cases = Vec::from_iter(0..experiment.case_count());
         let variants = Vec::from_iter(
