@@ -106,6 +106,7 @@ def tables(run: Run) -> dict[str, Any]:
     return {
         "cases": cases,
         "times": TIMES,
+        "has_bound": "bound" in run.summary,
         "has_picture": "picture" in run.summary,
         "main": {column: heading for column, heading in HEADINGS.items() if column in columns},
         "counts": [column for column in columns if column not in HEADINGS],

@@ -81,7 +81,7 @@ impl Commands {
             raw,
             pool,
             fence,
-            timers: Timers::new(gpu),
+            timers: Timers::new(gpu)?,
             whole_scope: None,
             is_pending: false,
             kept: RefCell::default(),
@@ -126,6 +126,7 @@ impl Commands {
         let _zone = profile::zone("submit");
         self.counters.end_statistics(self.raw);
         self.close_timer(self.whole_scope);
+        self.timers.copy_out(self.raw);
         self.barrier(Access::ANY, Access::HOST);
 
         let at_all_stages = |semaphores: &[vk::Semaphore]| -> Vec<_> {
@@ -161,7 +162,7 @@ impl Commands {
         self.wait_for_fence()?;
         let at = Instant::now();
         self.check_validation()?;
-        let mut passes = self.timers.read()?;
+        let mut passes = self.timers.read();
         let gpu_ms = self.whole_scope.map(|_| passes.remove(0).ms).filter(|ms| *ms > 0.0);
         // A driver that could not take a timestamp gives 0 for it.
         passes.retain(|pass| !pass.ticks.contains(&0));

@@ -5,7 +5,6 @@ use std::time::Instant;
 
 use ash::vk;
 
-use super::timers::read_queries;
 use super::{Access, Account, Buffer, Commands, Feature, Gpu, Instruments, Memory, Owned, Slice};
 use crate::{Error, Result, profile};
 
@@ -149,7 +148,9 @@ impl Counters {
         counts.extend(self.named.take());
         if let Some(pool) = &self.statistics {
             let mut invocations = [[0u64; 3]];
-            read_queries(&pool.gpu, pool.raw(), 0, &mut invocations)?;
+            let flags = vk::QueryResultFlags::TYPE_64 | vk::QueryResultFlags::WAIT;
+            // SAFETY: the finished submission wrote this query.
+            unsafe { pool.gpu.raw().get_query_pool_results(pool.raw(), 0, &mut invocations, flags) }?;
             counts.extend(INVOCATIONS.into_iter().zip(invocations[0].map(|count| count as f64)));
         }
         Ok(counts)

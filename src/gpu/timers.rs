@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 
 use ash::vk;
 
-use super::Gpu;
+use super::{Account, Buffer, Gpu, Memory};
 use crate::Result;
 
 /// Scopes past this many in one submission are labelled, and not timed.
@@ -48,6 +48,8 @@ pub(super) struct Timers {
     /// Each scope's name, and the numbers of its first and last timestamp.
     scopes: RefCell<Vec<(&'static str, [u32; 2])>>,
     written: Cell<u32>,
+    /// The device copies them here. Asking the driver for them can wait for later frames too, as lavapipe does.
+    ticks: Buffer,
     /// Whether work has been recorded since the last timestamp.
     pub is_stale: Cell<bool>,
     /// lavapipe takes a timestamp only at the next barrier, and so after any dispatch that comes first.
@@ -55,9 +57,20 @@ pub(super) struct Timers {
 }
 
 impl Timers {
-    pub fn new(gpu: &Gpu) -> Self {
+    pub fn new(gpu: &Gpu) -> Result<Self> {
+        let bytes = (2 * MAX_SCOPES * size_of::<u64>()) as u64;
+        let ticks =
+            gpu.charging(&Account::default(), || Buffer::new(gpu, "timestamps", bytes, Memory::Readback))?;
         let (blocks, scopes, written, awaits_barrier) = Default::default();
-        Self { gpu: gpu.clone(), blocks, scopes, written, awaits_barrier, is_stale: Cell::new(true) }
+        Ok(Self {
+            gpu: gpu.clone(),
+            blocks,
+            scopes,
+            written,
+            ticks,
+            awaits_barrier,
+            is_stale: Cell::new(true),
+        })
     }
 
     /// Gives the queries back. The commands that wrote them have finished, or were never submitted.
@@ -102,12 +115,32 @@ impl Timers {
         self.written.get() - 1
     }
 
-    /// Takes the scopes of the finished submission, in the order that they were opened.
-    pub fn read(&mut self) -> Result<Vec<PassTime>> {
-        let mut all = vec![0; self.written.get() as usize];
-        for (ticks, &block) in all.chunks_mut(BLOCK_QUERIES as usize).zip(&*self.blocks.get_mut()) {
-            read_queries(&self.gpu, self.gpu.0.timestamps.raw, block, ticks)?;
+    /// Records the copying of all timestamps to the host.
+    pub fn copy_out(&self, commands: vk::CommandBuffer) {
+        let (written, flags) =
+            (self.written.get(), vk::QueryResultFlags::TYPE_64 | vk::QueryResultFlags::WAIT);
+        let (pool, stride) = (self.gpu.0.timestamps.raw, size_of::<u64>() as u64);
+        for (first, &block) in (0..written).step_by(BLOCK_QUERIES as usize).zip(&*self.blocks.borrow()) {
+            let (count, offset) = (BLOCK_QUERIES.min(written - first), u64::from(first) * stride);
+            // SAFETY: these commands write those queries, and the buffer has room for two a scope.
+            unsafe {
+                self.gpu.raw().cmd_copy_query_pool_results(
+                    commands,
+                    pool,
+                    block,
+                    count,
+                    self.ticks.raw(),
+                    offset,
+                    stride,
+                    flags,
+                )
+            };
         }
+    }
+
+    /// Takes the scopes of the finished submission, in the order that they were opened.
+    pub fn read(&mut self) -> Vec<PassTime> {
+        let all = &*self.ticks.mapped::<u64>();
         let (bits, period) = (self.gpu.0.adapter.timestamp_bits, self.gpu.limits().timestamp_period);
         let time = |&(name, numbers): &(&'static str, [u32; 2])| {
             let ticks = numbers.map(|number| all[number as usize]);
@@ -115,7 +148,7 @@ impl Timers {
         };
         let times = self.scopes.get_mut().iter().map(time).collect();
         self.reset();
-        Ok(times)
+        times
     }
 }
 
@@ -123,13 +156,6 @@ impl Drop for Timers {
     fn drop(&mut self) {
         self.reset();
     }
-}
-
-/// Reads queries from `first` on, each of which is one `T` of 64-bit values.
-pub(super) fn read_queries<T>(gpu: &Gpu, pool: vk::QueryPool, first: u32, results: &mut [T]) -> Result<()> {
-    let flags = vk::QueryResultFlags::TYPE_64 | vk::QueryResultFlags::WAIT;
-    // SAFETY: callers read only queries that a finished submission wrote.
-    Ok(unsafe { gpu.raw().get_query_pool_results(pool, first, results, flags) }?)
 }
 
 fn elapsed_ms([start, end]: [u64; 2], valid_bits: u32, nanoseconds_a_tick: f32) -> f64 {

@@ -21,6 +21,8 @@ const CALM_READINGS: u32 = 16;
 const USUAL_READINGS: usize = 32;
 /// A reading has moved if it is this many times the usual one, and also beyond the device's noise.
 const MOVED: f64 = 1.1;
+/// One that is this many times quicker than any usual one so far makes the watch learn anew what is usual.
+const SURPRISE: f64 = 1.3;
 const MAX_TRIES: u32 = 3;
 /// A variant whose turns move the probe on every try, this many times running, does that itself.
 const MAX_FAILURES: u32 = 2;
@@ -67,13 +69,21 @@ pub(super) struct ClockWatch<R> {
     limit_ms: Option<f64>,
     /// The lowest that it has been.
     best_limit_ms: Option<f64>,
+    /// A reading below this says that the device was not yet at its best.
+    surprise_ms: f64,
     /// For each variant, how many of its last turns moved the probe on every try.
     failures: HashMap<String, u32>,
 }
 
 impl<R: FnMut() -> Result<f64>> ClockWatch<R> {
     pub fn new(read: R) -> Self {
-        Self { read, limit_ms: None, best_limit_ms: None, failures: HashMap::new() }
+        Self {
+            read,
+            limit_ms: None,
+            best_limit_ms: None,
+            surprise_ms: f64::INFINITY,
+            failures: HashMap::new(),
+        }
     }
 
     /// Stops putting up with a slower device, in case it has recovered.
@@ -87,6 +97,10 @@ impl<R: FnMut() -> Result<f64>> ClockWatch<R> {
         let mut loaded_ms = 0.0;
         while loaded_ms < if self.limit_ms.is_some() { PATIENCE_MS } else { RAMP_MS } {
             let ms = (self.read)()?;
+            if self.limit_ms.is_some() && ms < self.surprise_ms {
+                self.surprise_ms = ms / SURPRISE;
+                break;
+            }
             match self.limit_ms.filter(|limit| ms <= *limit) {
                 Some(limit) if needed == 1 => return Ok(limit),
                 Some(_) => needed -= 1,
@@ -98,6 +112,7 @@ impl<R: FnMut() -> Result<f64>> ClockWatch<R> {
         readings.sort_by(f64::total_cmp);
         let [median, high] = [5, 9].map(|tenths| readings[USUAL_READINGS * tenths / 10]);
         let limit = f64::max(MOVED * median, median + 3.0 * (high - median));
+        self.surprise_ms = self.surprise_ms.min(median / SURPRISE);
         self.best_limit_ms = Some(self.best_limit_ms.map_or(limit, |best| best.min(limit)));
         Ok(*self.limit_ms.insert(limit))
     }
@@ -195,6 +210,15 @@ mod tests {
         let (gpu, mut falls) = (Governed::default(), true);
         let work = || if std::mem::take(&mut falls) { gpu.rest() + gpu.work(2.0) } else { gpu.work(2.0) };
         assert_eq!(turn(&mut ClockWatch::new(|| Ok(gpu.work(0.5))), "a", true, work), (2.0, 2));
+    }
+
+    #[test]
+    fn a_device_that_was_slow_at_first_is_later_held_to_its_best() {
+        let speed = Cell::new(2.0);
+        let mut watch = ClockWatch::new(|| Ok(speed.get()));
+        turn(&mut watch, "a", true, || speed.replace(1.0));
+        turn(&mut watch, "a", true, || 1.0);
+        assert!(turn(&mut watch, "a", true, || speed.replace(2.0)).1 > 1);
     }
 
     #[test]

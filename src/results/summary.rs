@@ -215,7 +215,11 @@ pub(super) fn read_before(folder: &Path, manifest: &Manifest, end: usize) -> Res
         Error::file(&path, format!("it has {what} for `{variant}` in case {case}"))
             .help("its rows may be sorted, but not added, renamed or removed")
     };
-    let file = CsvFile::open(&path, &["case", "variant", "verdict"], !manifest.complete)?;
+    let file = CsvFile::open(
+        &path,
+        &["case", "variant", "verdict", "frame_ms", "speedup", "flip"],
+        !manifest.complete,
+    )?;
     for row in file.rows(|header, cells| parse(manifest, header, cells)) {
         let row = row?;
         match rows.get_mut(&(row.case, row.variant.clone())) {
