@@ -46,7 +46,7 @@ def colours_across(page):
 
 def test_the_table_and_the_machine_are_shown(page):
     second_row = texts(page, ".results tbody tr:nth-child(3) td")
-    assert second_row[:6] == ["faster", "2.00× 1.98 to 2.02", "5.00 2.00×", "3.75 2.00×", "1.25", "0.0400"]
+    assert second_row[:6] == ["faster", "2.00× 1.98 to 2.02", "5.00 2.00×", "3.75", "1.25", "0.0400"]
     assert "pop" not in texts(page, "thead th")
     assert {"Test GPU, discrete", "Test CPU", "16.0 GiB"} <= set(texts(page, ".machine dd"))
 
