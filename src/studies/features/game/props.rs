@@ -99,7 +99,7 @@ impl Props {
 
             person: assets.add_model(&person())?,
             animal: assets.add_model(&animal())?,
-            fleece: assets.add_model(&[rigid(boxed([-6, 5, -9], [12, 11, 16], [skin::BODY; 3]))])?,
+            fleece: assets.add_model(&[rigid(boxed([-6, 5, -9], [12, 11, 17], [skin::BODY; 3]))])?,
             blob: assets.add_model(&[rigid(boxed(
                 [-4, 0, -4],
                 [8; 3],
