@@ -163,9 +163,10 @@ impl Commands {
         let at = Instant::now();
         self.check_validation()?;
         let mut passes = self.timers.read();
-        let gpu_ms = self.whole_scope.map(|_| passes.remove(0).ms).filter(|ms| *ms > 0.0);
         // A driver that could not take a timestamp gives 0 for it.
-        passes.retain(|pass| !pass.ticks.contains(&0));
+        let is_timed = |pass: &PassTime| !pass.ticks.contains(&0);
+        let gpu_ms = self.whole_scope.map(|_| passes.remove(0)).filter(is_timed).map(|whole| whole.ms);
+        passes.retain(is_timed);
         self.gpu().profile_passes(&passes);
         Ok(Finished { at, gpu_ms, passes, zones: self.counters.zones.take(), counts: self.counters.read()? })
     }

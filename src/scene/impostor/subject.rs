@@ -69,6 +69,11 @@ impl Subject {
         (&self.source, self.seed, &self.digest)
     }
 
+    /// Whether it came from a baked folder.
+    pub fn is_baked(&self) -> bool {
+        self.baked.is_some()
+    }
+
     /// Its triangles. A variant that needs them is unsupported if a baked folder has lost its model.
     pub fn model(&self) -> Result<&Model> {
         self.model.as_ref().map_err(|cause| {

@@ -76,9 +76,14 @@ impl Views {
         let models: Vec<_> = forest.species.iter().map(|species| species.subject.identity()).collect();
         let key = (models, switches);
         setup.shared(&key, |setup| {
-            let baked = setup.stored(&key, &["atlas_bytes", "bake_ms"], |setup| {
+            let bake = |setup: &Setup<'_>| {
                 Self::bake(forest, &Atlases::new(forest, switches, setup)?, setup)?.read_back()
-            })?;
+            };
+            // A baked folder may have warnings about the switches, which every run must give.
+            let baked = match forest.species.iter().any(|species| species.subject.is_baked()) {
+                true => setup.shared(&key, bake)?,
+                false => setup.stored(&key, &["atlas_bytes", "bake_ms"], bake)?,
+            };
             Self::upload(&baked, setup.gpu)
         })
     }
