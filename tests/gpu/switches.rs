@@ -40,7 +40,9 @@ fn other_value(key: &str, value: &Value) -> Option<Value> {
 /// All that shows of what a variant does, or `None` if its switches are refused.
 fn behaviour(scene: &Scene, variant: &Variant) -> Option<impl PartialEq + use<>> {
     let mut player = scene.player(variant).ok()?;
-    let counts = player.pose(1.into(), |view| view).unwrap().measured.counts;
+    let mut counts = player.pose(1.into(), |view| view).unwrap().measured.counts;
+    // Early depth tests make it depend on the order in which atomics happened to list things.
+    counts.retain(|(name, _)| *name != "fragment_invocations");
     let bytes = player.costs().into_iter().find(|(column, _)| *column == "gpu_bytes");
     Some((player.shaders.code(), counts, bytes, player.read_colour().unwrap()))
 }
