@@ -27,7 +27,11 @@ impl<'a> Side<'a> {
         self.folder.progress.untimed.iter().flat_map(|untimed| untimed.keys().cloned()).collect()
     }
 
-    /// Those of them whose speed gets a verdict.
+    pub fn is_measuring(&self, variant: &str) -> bool {
+        self.folder.progress.untimed.as_ref().is_some_and(|untimed| untimed.contains_key(variant))
+    }
+
+    /// The measured variants whose speed gets a verdict.
     pub fn judged(&self, case: usize) -> HashSet<String> {
         let manifest = &self.folder.manifest;
         let is_judged = |name: &String| {

@@ -81,10 +81,7 @@ impl<'a, 'b, R: FnMut() -> Result<f64>> Timing<'a, 'b, R> {
             let prepared = self.seconds();
             let enough = prepared + LEAST_TIMING_SHARE * (prepared - start);
             self.time_round(copy)?;
-            while match self.case.measure.rounds {
-                Some(_) => self.next_copy(0.0) == Some(copy),
-                None => self.seconds() < enough.min(self.rule.seconds) && !self.variants().is_empty(),
-            } {
+            while self.has_another_round(copy, enough) {
                 self.time_round(copy)?;
             }
             last_copy_seconds = self.seconds() - start;
@@ -124,15 +121,24 @@ impl<'a, 'b, R: FnMut() -> Result<f64>> Timing<'a, 'b, R> {
         (!self.rule.stops(copies, self.seconds(), last_copy_seconds, || self.questions())).then_some(copies)
     }
 
+    /// Whether a copy goes on: for its share of the given rounds, or else until the case has spent `enough` seconds.
+    fn has_another_round(&self, copy: u32, enough: f64) -> bool {
+        match self.case.measure.rounds {
+            Some(_) => self.next_copy(0.0) == Some(copy),
+            None => self.seconds() < enough.min(self.rule.seconds) && !self.variants().is_empty(),
+        }
+    }
+
     /// Each variant against the baseline, or with two builds against itself in the other.
     fn questions(&self) -> Vec<Question> {
         let (own, rivals) = (&self.sides[0], &self.sides[self.sides.len() - 1]);
         let (baseline, is_paired) = (own.folder.manifest.heading("baseline"), self.sides.len() > 1);
-        let (untimed, measured_rivals) = (own.folder.progress.untimed.as_ref(), rivals.measured());
+        let untimed = own.folder.progress.untimed.as_ref();
         let question = |name: String| {
-            let rival = if is_paired { &name } else { baseline };
-            let is_asked = name != if is_paired { CONTROL } else { baseline };
-            measured_rivals.iter().find(|measured| is_asked && *measured == rival)?;
+            let (rival, unasked) = if is_paired { (&*name, CONTROL) } else { (baseline, baseline) };
+            if name == unasked || !rivals.is_measuring(rival) {
+                return None;
+            }
             let [own, rival] = [
                 Samples::of_variant(&own.rows.frames, &name),
                 Samples::of_variant(&rivals.rows.frames, rival),
@@ -206,7 +212,7 @@ impl<'a, 'b, R: FnMut() -> Result<f64>> Timing<'a, 'b, R> {
     /// The rows of one turn, which are empty if that build is not measuring the variant.
     fn time_turn(&mut self, at: usize, variant: &str, copy: u32, order: usize) -> Result<Round> {
         let (case, round, side) = (self.case.index, self.rounds(), &mut self.sides[at]);
-        if !side.measured().iter().any(|name| name == variant) {
+        if !side.is_measuring(variant) {
             return Ok(Round::default());
         }
         let batch = side.folder.progress.batches.get(variant).copied().unwrap_or(1);

@@ -32,36 +32,21 @@ pub struct Subject {
 impl Subject {
     /// Opens what [`Model::open`] does, or a baked folder, and prints the model's warnings.
     pub fn open(source: &Path, seed: u64) -> Result<Self> {
-        let Some(folder) = Manifest::folder_at(source) else {
-            let model = Model::open(source, seed)?;
-            model.print_warnings(source);
-            let (bounds, sphere, files) = (model.bounds(), model.sphere(), model.files.clone());
-            return Ok(Self {
-                bounds,
-                sphere,
-                digest: digest(&files)?,
-                files,
-                source: source.into(),
-                seed,
-                model: Ok(model),
-                baked: None,
-            });
+        let (bounds, sphere, files, model, baked) = match Manifest::folder_at(source) {
+            None => {
+                let model = Model::open(source, seed)?;
+                model.print_warnings(source);
+                (model.bounds(), model.sphere(), model.files.clone(), Ok(model), None)
+            }
+            Some(folder) => {
+                let manifest = Manifest::read(folder)?;
+                let (atlas, mut files) = manifest.read_atlas(folder)?;
+                let model = manifest.source.open(folder);
+                files.extend(model.iter().flat_map(|model| model.files.clone()));
+                (manifest.bounds(), atlas.sphere, files, model, Some(atlas))
+            }
         };
-        let manifest = Manifest::read(folder)?;
-        let (atlas, mut files) = manifest.read_atlas(folder)?;
-        let model = manifest.source.open(folder);
-        files.extend(model.iter().flat_map(|model| model.files.clone()));
-        let (bounds, sphere) = (manifest.bounds(), atlas.sphere);
-        Ok(Self {
-            bounds,
-            sphere,
-            digest: digest(&files)?,
-            files,
-            source: source.into(),
-            seed,
-            model,
-            baked: Some(atlas),
-        })
+        Ok(Self { bounds, sphere, digest: digest(&files)?, files, source: source.into(), seed, model, baked })
     }
 
     /// What tells this subject from others, as part of a cache's key.
